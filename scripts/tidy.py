@@ -64,7 +64,8 @@ def main() -> int:
     print(f"clang-tidy: {len(stale)} of {len(stamps)} files to check", flush=True)
 
     def check(source: Path) -> bool:
-        run = subprocess.run([TIDY, "--quiet", "-p", build, source], capture_output=True, text=True)
+        flags = ["--quiet", f"--load={build}/lib/libtidy-scope.so", f"-p={build}"]
+        run = subprocess.run([TIDY, *flags, source], capture_output=True, text=True)
         if run.returncode == 0:
             stamps[source].touch()
         else:
