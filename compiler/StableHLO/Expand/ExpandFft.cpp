@@ -19,6 +19,8 @@ namespace {
 
 /// The compiler holds tables of this many numbers, at 32 bytes each.
 constexpr int64_t kMaxLength = int64_t{1} << 26;
+/// Many short real signals, as in a spectrogram, take less time as one product.
+constexpr int64_t kMaxFrame = 512, kMinFrames = 32;
 
 enum class Direction : bool { Forward, Inverse };
 
@@ -159,6 +161,44 @@ Tensor completeSpectrum(Tensor x, int64_t length) {
   return padWithZeros(x * repeated, last, length);
 }
 
+/// The first half of the spectrum of each row of a real tensor, by the
+/// definition: its even part gives the real numbers, and its odd part the rest.
+Tensor transformAtOnce(Tensor x) {
+  ImplicitLocOpBuilder &b = x.builder();
+  Shape shape = x.shape();
+  int64_t length = shape.pop_back_val().constantTerm();
+  int64_t kept = length / 2 + 1, pairs = length - kept;
+  x = x.reshape({1, product(shape), length});
+  Tensor late = x.slice(2, kept, pairs), early = x.slice(2, 0, kept);
+  Padding padding(3);
+  padding.low[2] = 1;
+  padding.high[2] = kept - 1 - pairs;
+  Value mirrored = createPad(
+      b, b.getLoc(),
+      ReverseOp::create(b, Value(late).getType(), late, ArrayRef<int64_t>{2}),
+      createZero(b, b.getLoc(), x.element()), padding, Ranges());
+  Tensor parts = Tensor::concatenate(
+      {early + Tensor(b, mirrored), early - Tensor(b, mirrored)}, 0);
+
+  auto roots = llvm::map_to_vector(llvm::seq(length), [&](int64_t k) {
+    return std::complex<double>(rootOfUnity(k, length));
+  });
+  std::vector<double> numbers;
+  for (bool isReal : {true, false})
+    for (int64_t place : llvm::seq(kept * kept)) {
+      std::complex<double> root = roots[place / kept * (place % kept) % length];
+      numbers.push_back(isReal ? root.real() : root.imag());
+    }
+  Tensor planes(
+      b,
+      DotGeneralOp::create(
+          b, Value(parts).getType(), parts, table(x, {2, kept, kept}, numbers),
+          DotDimensionNumbersAttr::get(b.getContext(), {0}, {0}, {2}, {1}),
+          /*precision_config=*/nullptr, /*algorithm=*/nullptr));
+  shape.append({kept, 2});
+  return planes.transpose({1, 2, 0}).reshape(shape);
+}
+
 Tensor toParts(Tensor x) {
   ImplicitLocOpBuilder &b = x.builder();
   Shape column = x.shape();
@@ -202,11 +242,18 @@ FailureOr<Value> expand(FftOp op, ImplicitLocOpBuilder &b) {
 
   bool isInverse = kind == FftType::IFFT || kind == FftType::IRFFT;
   Direction direction = isInverse ? Direction::Inverse : Direction::Forward;
-  Tensor x = toParts({b, op.getOperand()});
-  if (kind != FftType::IRFFT)
-    x = transformAlong(x, last, direction);
-  if (kind == FftType::RFFT)
-    x = x.slice(last, 0, length / 2 + 1);
+  bool isAtOnce = kind == FftType::RFFT && length <= kMaxFrame &&
+                  rangesOf(op).typicalOf(product(shape)) >= kMinFrames * length;
+  Tensor x(b, op.getOperand());
+  if (isAtOnce)
+    x = transformAtOnce(x);
+  else if (kind == FftType::RFFT)
+    x = transformAlong(toParts(x), last, direction)
+            .slice(last, 0, length / 2 + 1);
+  else if (kind == FftType::IRFFT)
+    x = toParts(x);
+  else
+    x = transformAlong(toParts(x), last, direction);
   for (int64_t dimension : llvm::seq(first, last))
     x = transformAlong(x, dimension, direction);
   if (kind == FftType::IRFFT)

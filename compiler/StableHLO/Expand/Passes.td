@@ -130,7 +130,8 @@ def ExpandLinearAlgebraPass : Pass<"stablehlo-expand-linear-algebra"> {
 def ExpandFftPass : Pass<"stablehlo-expand-fft"> {
   let summary = "Writes Fourier transforms as mixed-radix stages of ordinary ops";
   let description = [{
-    A length with a large prime factor takes two transforms of a longer power of two.
+    A length with a large prime factor takes two transforms of a longer power of two. Many short
+    real signals take one product.
     ```mlir
     %y = stablehlo.fft %x, type = FFT, length = [32]
     ```

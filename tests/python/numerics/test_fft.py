@@ -77,6 +77,11 @@ def test_without_optimization():
     check(VARIED[2::3], np.float32, [0, 3], opt_level=0)
 
 
+@pytest.mark.parametrize("real", [np.float32, np.float64], ids=type_name)
+def test_many_short_real_signals(real):
+    check([("RFFT", n) for n in [(1,), (2,), (3,), (67,), (512,), (4, 10)]], real, [40])
+
+
 def test_long_transforms():
     check([("FFT", (2**20,)), ("IRFFT", (16381,))], np.float32, [1])
 
