@@ -10,12 +10,14 @@ import dataclasses
 import functools
 import inspect
 import itertools
+import struct
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import flatbuffers
 import jax
 import jax.export
 import numpy as np
@@ -28,6 +30,8 @@ from plait._errors import CompileError
 from plait._trees import Tree
 
 _PLATFORM = "plait"
+#: Where a table of FlatBuffers lists field 13, which in JaxExport.fbs is `module_bytes`.
+_MODULE_FIELD = 4 + 2 * 13
 _CALLBACK = "plait.callback"
 _TESTED_RELEASES = (0, 10), (0, 11), (0, 12)
 # The first version that has every op that `jax.jit` emits.
@@ -115,8 +119,18 @@ def _serialize_exported(exported: jax.export.Exported) -> bytes:
         exported,
         in_tree=jax.tree.structure(((0,) * len(exported.in_avals), {})),
         out_tree=jax.tree.structure((0,) * len(exported.out_avals)),
+        mlir_module_serialized=b"",
     )
-    return bytes(flat.serialize())
+    # JAX would copy the module, weights and all, several times. So it is appended to the
+    # container, and its field is pointed at it.
+    container, module = flat.serialize(), exported.mlir_module_serialized
+    if len(container) + len(module) >= flatbuffers.Builder.MAX_BUFFER_SIZE:
+        raise ValueError(f"it has {len(module)} bytes, but jax.export's format ends at 2 GiB")
+    table = flatbuffers.Table(container, *struct.unpack_from("<I", container))
+    field = table.Pos + table.Offset(_MODULE_FIELD)
+    assert field != table.Pos, "JAX left out the empty module"
+    struct.pack_into("<I", container, field, len(container) - field)
+    return b"".join([container, struct.pack("<I", len(module)), module])
 
 
 def _serialize_lowered(lowered: jax.stages.Lowered) -> bytes:
