@@ -14,7 +14,7 @@ constexpr int64_t kMaxUnits = UINT16_MAX;
 /// small last pieces that even out the finish.
 constexpr int kClaimDivisor = 4;
 /// Leaves room for the host program's thread-local storage.
-constexpr size_t kWorkerStackBytes = 16 * format::kStackBytes;
+constexpr size_t kWorkerStackBytes = 8 * format::kStackBytes;
 
 std::atomic<ThreadPool *> sharedPool = nullptr;
 

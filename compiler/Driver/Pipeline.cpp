@@ -83,8 +83,10 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
 
   // Layouts, prepared weights and fusion turn clusters into calls of kernels.
   passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Fuse}));
-  if (options.optLevel != OptLevel::O0)
+  if (options.optLevel != OptLevel::O0) {
     passes.addPass(cpu::createHoistPackingPass());
+    passes.addPass(cpu::createJoinProductsPass());
+  }
   if (options.optLevel == OptLevel::O2)
     passes.addPass(cpu::createChooseLayoutsPass());
 }

@@ -1,6 +1,7 @@
 #include "Executor/FileWriter.h"
 
 #include "Executor/IR/Executor.h"
+#include "Executor/LargeBuffer.h"
 #include "Executor/Native/Processor.h"
 #include "Executor/Signature.h"
 #include "StableHLO/IR/SourceLines.h"
@@ -8,8 +9,6 @@
 #include "format/CallingConvention.h"
 #include "format/File.h"
 #include "llvm/Support/xxhash.h"
-
-#include <sys/mman.h>
 
 using namespace mlir;
 
@@ -64,7 +63,7 @@ void describeCode(ImageOp image, format::HeaderT &header) {
 format::HeaderT describe(ModuleOp module, ImageOp image) {
   format::HeaderT header;
   header.producer = "Plait " PLAIT_VERSION;
-  header.flushes_subnormals = module->hasAttr(kFlushesSubnormals);
+  header.flushes_subnormals = flushesSubnormals(module);
   for (auto entry : module.getOps<ExportOp>()) {
     append(header.functions) = describeSignature(entry);
     for (StringRef target : entry.getTargets().getAsValueRange<StringAttr>())
@@ -122,16 +121,13 @@ std::unique_ptr<llvm::WritableMemoryBuffer> writeExecutable(ModuleOp module) {
     segment->offset = llvm::alignTo(size, format::kPageSize);
     size = segment->offset + segment->size;
   }
-  auto file = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
-      size, "", llvm::Align(format::kPageSize));
+  auto file = allocateLarge(size);
   if (!file) {
     emitError(module.getLoc())
         << "not enough memory for an executable of " << size << " bytes";
     return nullptr;
   }
-  // The program may run straight from here, streaming its weights.
   MutableArrayRef<char> bytes = file->getBuffer();
-  madvise(bytes.data(), size, MADV_HUGEPAGE);
 
   auto data = llvm::to_vector(module.getOps<SegmentOp>());
   char *end = bytes.begin();

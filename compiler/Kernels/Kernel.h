@@ -9,8 +9,8 @@
 namespace plait::kernels {
 
 /// Marks a backend's op that needs a schedule of its own, such as a blocked
-/// matrix product. Its operands are always stored, and the elementwise ops that
-/// follow it become its epilogue.
+/// matrix product. Fusion stores its operands, and makes the elementwise ops
+/// that follow it its epilogue.
 template <typename Op>
 struct Anchor : mlir::OpTrait::TraitBase<Op, Anchor> {};
 
@@ -32,7 +32,7 @@ inline constexpr llvm::StringLiteral kCachesRow = "kernel.caches_row";
 /// On an op: it is the point of a rewrite that its result is stored.
 inline constexpr llvm::StringLiteral kStored = "kernel.stored";
 /// For all the rows of one kernel.
-inline constexpr int64_t kMaxCachedBytes = format::kStackBytes / 4;
+inline constexpr int64_t kMaxCachedBytes = format::kStackBytes / 8;
 
 /// On a kernel: the buffers, by number, whose first dimension lies last in
 /// memory.
@@ -67,12 +67,20 @@ inline mlir::Operation *rootOf(mlir::func::FuncOp kernel) {
   return kernel.front().getTerminator()->getOperand(0).getDefiningOp();
 }
 
-/// The kernel's anchor, or null.
+/// The kernel's first anchor, or null.
 inline mlir::Operation *anchorOf(mlir::func::FuncOp kernel) {
   for (mlir::Operation &op : kernel.front())
     if (op.hasTrait<Anchor>())
       return &op;
   return nullptr;
+}
+
+/// What `locationsIn` takes apart.
+inline mlir::Location locationOfCall(mlir::Location root,
+                                     llvm::ArrayRef<mlir::Location> ops) {
+  mlir::Builder builder(root.getContext());
+  return builder.getFusedLoc(
+      root, builder.getArrayAttr(llvm::to_vector_of<mlir::Attribute>(ops)));
 }
 
 /// The location of each op of `kernel`, as one call of it has them. Equal

@@ -308,7 +308,7 @@ plait_error *plait_session_argument_shapes(plait_session *session,
 
 /** Checks all tensors, and runs the function. They are dense, row-major and in
  * host memory, at any alignment; no result overlaps another tensor. Arguments
- * are only read. The calling thread needs 300 KiB of free stack. A call
+ * are only read. The calling thread needs 560 KiB of free stack. A call
  * allocates only if it needs more scratch memory or threads than before. */
 plait_error *plait_session_call(plait_session *session,
                                 const plait_function_info *function,

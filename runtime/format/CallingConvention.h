@@ -12,7 +12,7 @@ namespace plait::format {
 inline constexpr int64_t kScratchAlignment = 64;
 
 /// Generated code uses at most this much of a thread's stack.
-inline constexpr int64_t kStackBytes = 256L * 1024;
+inline constexpr int64_t kStackBytes = 512L * 1024;
 
 /// An import that takes nothing, and gives a new uint64_t at each call.
 inline constexpr char kNextSeed[] = "plait_next_seed";

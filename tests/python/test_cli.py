@@ -208,6 +208,28 @@ def test_any_machine_compiles_and_inspects_for_any_processor(cli, identity):
     assert "avx512f" in variant["features"]
 
 
+@pytest.mark.parametrize(
+    "factor, total, flags, needed",
+    [
+        ("f32", "f32", ["--cpu=znver4"], set()),
+        ("i8", "i32", ["--cpu=znver4"], {"avx512vnni"}),
+        ("i8", "i32", ["--cpu=alderlake"], {"avxvnni"}),
+        ("i8", "i32", ["--cpu=x86-64-v4"], set()),
+        ("bf16", "f32", ["--cpu=znver4"], set()),
+        ("bf16", "f32", ["--cpu=znver4", "--flush-subnormals"], {"avx512bf16"}),
+    ],
+)
+def test_a_file_needs_only_the_dot_products_that_it_uses(cli, factor, total, flags, needed):
+    x, y = f"tensor<32x32x{factor}>", f"tensor<32x32x{total}>"
+    program = f"""func.func @main(%x: {x}) -> {y} {{
+      %0 = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0] : ({x}, {x}) -> {y}
+      return %0 : {y}
+    }}"""
+    cli("compile", "-", *flags, "-o", "a.plait", stdin=program.encode())
+    (variant,) = json.loads(cli("inspect", "a.plait", "--json"))["variants"]
+    assert {"avx512vnni", "avxvnni", "avx512bf16"} & set(variant["features"]) == needed
+
+
 def test_help_and_version(cli):
     assert re.fullmatch(r"plait \d+\.\d+\.\d+\n", cli("--version"))
     assert "inspect" in cli("--help")

@@ -5,7 +5,9 @@ plait_tablegen(CPU.td
   Ops.h.inc -gen-op-decls Ops.cpp.inc -gen-op-defs)
 plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=CPU")
 target_sources(PlaitCompiler PRIVATE
-  CPU.cpp ChooseLayouts.cpp ExpandMatmuls.cpp Generate.cpp HoistPacking.cpp JoinReductions.cpp
-  LoopKernel.cpp LoopSchedule.cpp MatmulKernel.cpp PackContractions.cpp RadixSort.cpp RunPrepare.cpp
-  ScanKernel.cpp SelectTopK.cpp SinkTransposes.cpp SortKernel.cpp SplitComponents.cpp SplitDepth.cpp
+  Attention.cpp AttentionKernel.cpp CPU.cpp ChooseLayouts.cpp ComputedPanels.cpp ExpandMatmuls.cpp
+  Generate.cpp HoistPacking.cpp JoinProducts.cpp JoinReductions.cpp LoopKernel.cpp LoopSchedule.cpp
+  MatmulKernel.cpp NarrowWeights.cpp PackContractions.cpp Product.cpp RadixSort.cpp RunPrepare.cpp
+  ScanKernel.cpp SelectTopK.cpp SinkTransposes.cpp SortKernel.cpp SortingNetwork.cpp
+  SplitComponents.cpp SplitDepth.cpp
   SplitReductions.cpp SplitScatters.cpp Tasks.cpp Tiles.cpp Winograd.cpp)

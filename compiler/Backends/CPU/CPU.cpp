@@ -32,16 +32,17 @@ LogicalResult MatmulOp::verify() {
   if (result.size() != batches + getRowStrides().getValues().size() + 1 ||
       getTapCounts().getValues().size() != getTapStrides().getValues().size())
     return emitOpError("needs a stride for each batch, row and tap dimension");
-  int64_t width = panelWidth(getType().getElementType());
-  Type stored = getPacked().getType().getElementType();
-  if (bytesPerElement(stored) > bytesPerElement(getType().getElementType()))
-    return emitOpError("needs a packed operand no wider than its result");
+  Type operand = getLhs().getType().getElementType();
+  Type sum = getType().getElementType();
+  if (operand != sum && !(operand.isInteger() && sum.isF32()))
+    return emitOpError("cannot sum products of ") << operand << " in " << sum;
+  int64_t width = panelWidth(sum);
   Shape packed(ArrayRef(result).take_front(batches));
   packed.append({ceilDiv(result.back(), width),
                  product(getTapCounts().getValues()) * getDepth(), width});
   if (shapeOf(getPacked()) != packed)
     return emitOpError("needs a packed operand of type ")
-           << getTensorType(packed, stored);
+           << getTensorType(packed, operand);
   return success();
 }
 

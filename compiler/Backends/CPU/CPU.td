@@ -26,7 +26,7 @@ def Anchor : NativeOpTrait<"Anchor"> {
 }
 
 def MatmulOp : Op<CPU_Dialect, "matmul",
-                  [Pure, Anchor, AllElementTypesMatch<["lhs", "result"]>]> {
+                  [Pure, Anchor, AllElementTypesMatch<["lhs", "packed"]>]> {
   let summary = "A product of a strided view and a packed matrix: a dot or a convolution";
   let description = [{
     ```
@@ -35,13 +35,14 @@ def MatmulOp : Op<CPU_Dialect, "matmul",
         packed[batch..., n / P, tap * depth + k, n % P]
     ```
     `lhs` is indexed as a flat array. A tap is a position in a convolution's window; a dot has
-    none. A row of a panel, `P` elements of the result's type, fills a cache line on every
-    processor. `packed` may have a narrower type, which is widened in registers.
+    none. A row of a panel, `P` elements, fills a cache line on every processor. An i32 of either
+    operand holds two i16, or two bf16 if the result is f32, and the product of two is the sum of
+    their halves' products.
   }];
-  let arguments = (ins RankedTensorOf<[F32, F64]>:$lhs, AnyRankedTensor:$packed,
+  let arguments = (ins RankedTensorOf<[F32, F64, I32]>:$lhs, AnyRankedTensor:$packed,
                        SizesAttr:$batch_strides, SizesAttr:$row_strides,
                        SizesAttr:$tap_counts, SizesAttr:$tap_strides, SizeAttr:$depth);
-  let results = (outs RankedTensorOf<[F32, F64]>:$result);
+  let results = (outs RankedTensorOf<[F32, F64, I32]>:$result);
   let assemblyFormat = [{
     $lhs `,` $packed `batch` $batch_strides `rows` $row_strides
     `taps` $tap_counts `by` $tap_strides `depth` $depth

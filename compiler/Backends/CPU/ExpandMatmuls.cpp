@@ -37,10 +37,19 @@ Tensor gatherRuns(ImplicitLocOpBuilder &b, MatmulOp op) {
                               Shape{op.getDepth()})};
 }
 
+/// The low halves, and after them along `dimension` the high ones.
+Tensor splitPairs(Tensor words, int64_t dimension, Type wide) {
+  constexpr double kHalf = 16;
+  auto high = [&](Tensor x) {
+    x = x.apply<ShiftRightArithmeticOp>(kHalf);
+    return wide.isInteger() ? x : (x << kHalf).bitcast(wide);
+  };
+  return Tensor::concatenate({high(words << kHalf), high(words)}, dimension);
+}
+
 void expand(MatmulOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  Tensor packed =
-      Tensor(b, op.getPacked()).convert(op.getType().getElementType());
+  Tensor packed(b, op.getPacked());
   Shape result = shapeOf(op.getResult()), panels = packed.shape();
   size_t batches = op.getBatchStrides().getValues().size();
   Size batch = product(ArrayRef(result).take_front(batches));
@@ -53,8 +62,13 @@ void expand(MatmulOp op) {
                    .transpose({0, 2, 1, 3})
                    .reshape({batch, depth, count * width})
                    .slice(2, 0, columns);
+  Type element = op.getType().getElementType();
+  if (lhs.element().isInteger()) {
+    lhs = splitPairs(lhs, 2, element);
+    rhs = splitPairs(rhs, 1, element);
+  }
   Value dot = DotGeneralOp::create(
-      b, getTensorType({batch, rows, columns}, packed.element()), lhs, rhs,
+      b, getTensorType({batch, rows, columns}, element), lhs, rhs,
       DotDimensionNumbersAttr::get(b.getContext(), {0}, {0}, {2}, {1}), nullptr,
       nullptr);
   op.replaceAllUsesWith(Value(Tensor(b, dot).reshape(result)));

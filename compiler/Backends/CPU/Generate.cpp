@@ -1,5 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
+#include "Backends/CPU/Attention.h"
 #include "Backends/CPU/Schedules.h"
 #include "Backends/CPU/Tiles.h"
 #include "Executor/Native/Processor.h"
@@ -21,20 +22,24 @@ struct GeneratePass : impl::GeneratePassBase<GeneratePass> {
   void runOnOperation() override {
     int64_t lanes = executor::Processor::of(getOperation()).lanes();
     EmitOptions options = plain ? EmitOptions() : EmitOptions{lanes, true};
+    Ranges ranges = rangesOf(getOperation());
     Tiles tiles(getOperation());
-    generateKernels(getOperation(),
-                    [&](ImplicitLocOpBuilder &b, func::FuncOp kernel,
-                        const NativeFunction &function) {
-                      KernelContext context = {b, kernel, function, options};
-                      if (anchorOf(kernel))
-                        emitMatmulKernel(context, tiles);
-                      else if (isa<stablehlo::ScanOp>(rootOf(kernel)))
-                        emitScanKernel(context);
-                      else if (isa<stablehlo::SortOp>(rootOf(kernel)))
-                        emitSortKernel(context);
-                      else
-                        emitLoopKernel(context);
-                    });
+    generateKernels(getOperation(), [&](ImplicitLocOpBuilder &b,
+                                        func::FuncOp kernel,
+                                        const NativeFunction &function) {
+      KernelContext context = {b, kernel, function, options};
+      if (llvm::range_size(kernel.getOps<MatmulOp>()) > 1)
+        emitAttentionKernel(context, Attention::match(kernel, ranges).value(),
+                            tiles);
+      else if (anchorOf(kernel))
+        emitMatmulKernel(context, tiles);
+      else if (isa<stablehlo::ScanOp>(rootOf(kernel)))
+        emitScanKernel(context);
+      else if (isa<stablehlo::SortOp>(rootOf(kernel)))
+        emitSortKernel(context);
+      else
+        emitLoopKernel(context);
+    });
   }
 };
 

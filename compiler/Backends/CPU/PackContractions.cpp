@@ -1,7 +1,8 @@
 #include "Backends/CPU/CPU.h"
 
+#include "Backends/CPU/NarrowWeights.h"
+#include "Executor/Native/Processor.h"
 #include "Plan/Transforms/Weights.h"
-#include "StableHLO/Builders/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -26,9 +27,6 @@ constexpr int64_t kMinRows = 3;
 constexpr int64_t kMinMultiplications = 512;
 /// A batch of such products runs better with one in each lane.
 constexpr int64_t kMinLaneBatch = 8, kMaxTinyOrder = 8;
-/// With no more rows, a product waits for memory, and has time to widen its
-/// weights.
-constexpr int64_t kMaxWideningRows = 16;
 
 template <typename List, typename... Lists>
 List join(const Lists &...lists) {
@@ -66,41 +64,37 @@ struct Factor {
   }
 };
 
-/// A factor as it is packed: narrow values, and maybe a broadcast that scales
-/// each of their columns.
-struct Compact {
-  Value values;
-  BroadcastInDimOp scales = nullptr;
-};
+/// What a factor is before it is widened to 32 bits.
+Value beforeWidening(Value value) {
+  auto widening = value.getDefiningOp<ConvertOp>();
+  Type element = getElementTypeOrSelf(value);
+  return widening && (element.isSignlessInteger(32) || element.isF32())
+             ? widening.getOperand()
+             : value;
+}
 
-/// Looks through the exact widening of weights of up to 16 bits.
-std::optional<Compact> findCompact(const Factor &factor) {
-  Type element = getElementTypeOrSelf(factor.value);
-  Compact compact = {factor.value};
-  if (auto product = factor.value.getDefiningOp<MulOp>();
-      product && element.isF32())
-    for (unsigned side : {0, 1})
-      if (auto scales =
-              product->getOperand(side).getDefiningOp<BroadcastInDimOp>();
-          scales &&
-          llvm::all_of(
-              llvm::enumerate(scales.getBroadcastDimensions()), [&](auto d) {
-                return shapeOf(scales.getOperand())[d.index()] == 1 ||
-                       !llvm::is_contained(factor.contracting, d.value());
-              }))
-        compact = {product->getOperand(1 - side), scales};
-  if (auto widening = compact.values.getDefiningOp<ConvertOp>()) {
-    Type from = getElementTypeOrSelf(widening.getOperand());
-    if (element.isF32() ||
-        (from.isInteger() && from.getIntOrFloatBitWidth() <= 8))
-      compact.values = widening.getOperand();
-  }
-  Type stored = getElementTypeOrSelf(compact.values);
-  bool isWhole = element.isF32() || element.isBF16() || element.isF16();
-  if (!isWhole || !(stored.isInteger() || stored.isBF16() || stored.isF16()) ||
-      stored.getIntOrFloatBitWidth() > 16)
-    return std::nullopt;
-  return compact;
+bool fitsInI16(Value value) {
+  Type element = getElementTypeOrSelf(beforeWidening(value));
+  return element.isInteger() && (element.getIntOrFloatBitWidth() <= 8 ||
+                                 element.isSignlessInteger(16));
+}
+
+/// The instruction for pairs of bf16 takes subnormal numbers as zero. A batch
+/// is left alone, since it may be half of an attention.
+bool takesBF16Pairs(DotGeneralOp op) {
+  return executor::Processor::of(op).has(executor::kBF16Dots) &&
+         executor::flushesSubnormals(op) &&
+         op.getDotDimensionNumbers().getLhsBatchingDimensions().empty() &&
+         llvm::all_of(op->getOperands(), [](Value value) {
+           return getElementTypeOrSelf(beforeWidening(value)).isBF16();
+         });
+}
+
+bool canPack(Operation *op) {
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  return isa<FloatType>(element) ||
+         (isa<DotGeneralOp>(op) && element.isSignlessInteger(32) &&
+          llvm::all_of(op->getOperands(), fitsInI16));
 }
 
 class Packer {
@@ -109,7 +103,8 @@ public:
          const Ranges &ranges)
       : b(op->getLoc(), op), weights(weights), ranges(ranges),
         element(getElementTypeOrSelf(op->getResult(0))),
-        wide(element.isF64() ? b.getF64Type() : b.getF32Type()) {}
+        wide(element.isF64() || element.isInteger() ? element
+                                                    : b.getF32Type()) {}
 
   /// The value that replaces the op, or null to leave it.
   Value rewrite(DotGeneralOp op);
@@ -133,10 +128,11 @@ private:
         b, getTensorType(shape, getElementTypeOrSelf(value)), value);
   }
   Value transpose(Value value, ArrayRef<int64_t> order);
+  Value padLast(Value value, const Size &length);
   Value pack(Value value, const Shape &batch, const Size &depth,
              const Size &columns);
   bool shouldSwap(DotGeneralOp op, const Factor &lhs, const Factor &rhs) const;
-  Value scale(Value result, Value scales, const Factor &factor);
+  Factor inPairs(const Factor &factor);
 
   ImplicitLocOpBuilder b;
   const plan::WeightAnalysis &weights;
@@ -160,22 +156,23 @@ Value Packer::transpose(Value value, ArrayRef<int64_t> order) {
   return TransposeOp::create(b, value, combined);
 }
 
+Value Packer::padLast(Value value, const Size &length) {
+  Shape shape = shapeOf(value), none(shape.size()), high = none;
+  high.back() = length - std::exchange(shape.back(), length);
+  if (high == none)
+    return value;
+  Type stored = getElementTypeOrSelf(value);
+  return PadOp::create(b, getTensorType(shape, stored), value,
+                       createZero(b, b.getLoc(), stored), none, high, none);
+}
+
 /// From elements in the order [batch..., depth, columns] to panels.
 Value Packer::pack(Value value, const Shape &batch, const Size &depth,
                    const Size &columns) {
   int64_t width = panelWidth(wide);
   Size panels = ceilDiv(columns, width);
-  Type stored = getElementTypeOrSelf(value);
-  value = reshape(value, join<Shape>(batch, Shape{depth, columns}));
-  if (panels * width != columns) {
-    Shape none(batch.size() + 2), high = none;
-    high.back() = panels * width - columns;
-    Value zero = createZero(b, b.getLoc(), stored);
-    value = PadOp::create(
-        b,
-        getTensorType(join<Shape>(batch, Shape{depth, panels * width}), stored),
-        value, zero, none, high, none);
-  }
+  value = padLast(reshape(value, join<Shape>(batch, Shape{depth, columns})),
+                  panels * width);
   auto first = static_cast<int64_t>(batch.size());
   return transpose(
       reshape(value, join<Shape>(batch, Shape{depth, panels, width})),
@@ -200,21 +197,21 @@ bool Packer::shouldSwap(DotGeneralOp op, const Factor &lhs,
              static_cast<int64_t>(lhs.batch.size() + lhs.free.size());
 }
 
-/// Applies the scales of the packed factor, which are the same all along its
-/// depth, to the product instead.
-Value Packer::scale(Value result, Value scales, const Factor &factor) {
-  Tensor first(b, scales);
-  for (int64_t d : factor.contracting)
-    first = first.slice(d, 0, 1);
-  auto kept = join<Dimensions>(factor.batch, factor.free);
-  first = first.transpose(join<Dimensions>(kept, factor.contracting))
-              .reshape(pick(shapeOf(scales), kept));
-  Shape shape = shapeOf(result);
-  auto places =
-      join<Dimensions>(llvm::seq(std::ssize(factor.batch)),
-                       llvm::seq(std::ssize(shape) - std::ssize(factor.free),
-                                 std::ssize(shape)));
-  return Tensor(b, result) * first.broadcast(shape, places);
+/// Makes the depth the last dimension, with two steps in each i32.
+Factor Packer::inPairs(const Factor &factor) {
+  auto outer = join<Dimensions>(factor.batch, factor.free);
+  Shape shape = pick(shapeOf(factor.value), outer);
+  Size depth = factor.count(factor.contracting), pairs = ceilDiv(depth, 2);
+  Type half = wide.isInteger() ? Type(b.getI16Type()) : b.getBF16Type();
+  Value halves = transpose(convert(beforeWidening(factor.value), half),
+                           join<Dimensions>(outer, factor.contracting));
+  halves =
+      padLast(reshape(halves, join<Shape>(shape, Shape{depth})), 2 * pairs);
+  shape.push_back(pairs);
+  return {
+      ReinterpretOp::create(b, getTensorType(shape, b.getI32Type()), halves),
+      llvm::to_vector(llvm::seq(std::ssize(factor.batch))),
+      {std::ssize(outer)}};
 }
 
 Value Packer::rewrite(DotGeneralOp op) {
@@ -237,24 +234,34 @@ Value Packer::rewrite(DotGeneralOp op) {
       most(rows * columns * depth) < kMinMultiplications)
     return nullptr;
 
+  Type factor = wide;
+  if (wide.isInteger() || (wide.isF32() && takesBF16Pairs(op))) {
+    factor = b.getI32Type();
+    lhs = inPairs(lhs);
+    rhs = inPairs(rhs);
+    depth = lhs.count(lhs.contracting);
+  }
   Shape batchShape = pick(shapeOf(lhs.value), lhs.batch);
   Shape outer = join<Shape>(batchShape, pick(shapeOf(lhs.value), lhs.free));
   auto order = join<Dimensions>(lhs.batch, lhs.free);
-  Value view = convert(lhs.value, wide);
+  Value view = convert(lhs.value, factor);
   Shape strides = pick(stridesOf(shapeOf(view)), order);
   if (!lhs.hasContiguousDepth()) {
     view = transpose(view, join<Dimensions>(order, lhs.contracting));
     strides = stridesOf(shapeOf(view));
     strides.truncate(order.size());
   }
-  std::optional<Compact> compact;
-  if (isWeight(rhs.value) && wide.isF32() &&
-      ranges.typicalOf(rows) <= kMaxWideningRows)
-    compact = findCompact(rhs);
-  Value packed =
-      pack(transpose(compact ? compact->values : convert(rhs.value, wide),
-                     join<Dimensions>(rhs.batch, rhs.contracting, rhs.free)),
-           batchShape, depth, columns);
+  auto toPanels = [&](Value value) {
+    return pack(transpose(value, join<Dimensions>(rhs.batch, rhs.contracting,
+                                                  rhs.free)),
+                batchShape, depth, columns);
+  };
+  Value right = convert(rhs.value, factor);
+  Value packed = isWeight(rhs.value) && factor.isF32()
+                     ? packNarrow(b, right, toPanels)
+                     : nullptr;
+  if (!packed)
+    packed = toPanels(right);
   auto *firstRow = strides.begin() + batchShape.size();
   Value result = MatmulOp::create(
       b, getTensorType(join<Shape>(outer, Shape{columns}), wide), view, packed,
@@ -262,8 +269,6 @@ Value Packer::rewrite(DotGeneralOp op) {
       sizes(Shape(firstRow, strides.end())), sizes({}), sizes({}), depth);
   result =
       reshape(result, join<Shape>(outer, pick(shapeOf(rhs.value), rhs.free)));
-  if (compact && compact->scales)
-    result = scale(result, compact->scales, rhs);
   result = convert(result, element);
   if (!swapped)
     return result;
@@ -344,8 +349,7 @@ struct PackContractionsPass
                                  llvm::IsaPred<BroadcastInDimOp>);
     SmallVector<Operation *> replaced;
     getOperation()->walk([&](Operation *op) {
-      if (!isa<ConvolutionOp, DotGeneralOp>(op) ||
-          !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))))
+      if (!isa<ConvolutionOp, DotGeneralOp>(op) || !canPack(op))
         return;
       Packer packer(op, weights, ranges);
       Value result = isa<DotGeneralOp>(op)

@@ -21,8 +21,9 @@ def PackContractionsPass : Pass<"cpu-pack-contractions"> {
   let description = [{
     Packing is written as ordinary transposes, pads and reshapes. So it moves into `prepare` for
     a weight, and fuses with its producer otherwise. Products that are too thin to repay it stay
-    as they are, and become reductions. Weights of 16 bits or fewer stay narrow if the product has
-    few rows, and a scale for each of their columns moves behind it.
+    as they are, and become reductions. A dot's bf16, f16 and small integer weights are packed apart
+    from their scales and zero points, and widened at run time. Integers of 16 bits or fewer are
+    multiplied in pairs, and so is bf16 where the processor and `flush-subnormals` allow it.
 
     ```mlir
     %0 = stablehlo.dot_general %x, %w : (tensor<8x4xf32>, tensor<4x32xf32>)
@@ -84,6 +85,24 @@ def HoistPackingPass : Pass<"cpu-hoist-packing", "::mlir::ModuleOp"> {
     ```mlir
     %packed = plan.call @cpu::@packing(%weights)
     scf.while { plan.call @cpu::@cluster0(%state, %weights, %packed) }
+    ```
+  }];
+}
+
+def JoinProductsPass : Pass<"cpu-join-products", "::mlir::ModuleOp"> {
+  let summary = "Lets the kernel of a product compute an operand, a piece at a time";
+  let description = [{
+    That is the packed operand, if it widens weights or the product has few rows. Or it is the left
+    one, if each of its rows follows from a row of another product, as in attention.
+
+    ```mlir
+    %scores = plan.call @matmul0(%queries, %keys)
+    %weights = plan.call @row1(%scores, %mask)
+    %mixed = plan.call @matmul2(%weights, %values)
+    ```
+    becomes
+    ```mlir
+    %mixed = plan.call @attention2(%values, %mask, %queries, %keys)
     ```
   }];
 }

@@ -3,6 +3,7 @@
 
 #include "Backends/CPU/CPU.h"
 
+#include "Executor/LargeBuffer.h"
 #include "Executor/Native/Processor.h"
 #include "Executor/Native/Run.h"
 #include "Executor/Transforms/Passes.h"
@@ -38,27 +39,42 @@ SmallVector<ElementsAttr> takeConstants(func::FuncOp function) {
   return constants;
 }
 
-AsmResourceBlob allocate(int64_t bytes) {
-  return HeapAsmResourceBlob::allocate(bytes, format::kScratchAlignment);
+int64_t roomFor(Type type) {
+  return llvm::alignToPowerOf2(bytesOf(type).constantTerm(),
+                               format::kScratchAlignment);
 }
 
 /// Runs the one function of a compiled `module`.
-SmallVector<ElementsAttr> run(ModuleOp module, ArrayRef<ElementsAttr> inputs) {
+FailureOr<SmallVector<ElementsAttr>> run(ModuleOp module,
+                                         ArrayRef<ElementsAttr> inputs) {
   auto entry = *module.getOps<executor::ExportOp>().begin();
   SmallVector<SmallVector<char>> storage(inputs.size());
   SmallVector<void *> buffers;
   for (auto [input, bytes] : llvm::zip(inputs, storage))
     buffers.push_back(
         const_cast<char *>(executor::bytesIn(input, bytes).data()));
+  ArrayRef<Type> types = entry.getSignature().getResults();
+  int64_t total = llvm::sum_of(llvm::map_range(types, roomFor), int64_t{0});
+  std::shared_ptr<llvm::WritableMemoryBuffer> memory =
+      executor::allocateLarge(total);
+  auto scratch = executor::allocateLarge(entry.getScratch().constantTerm());
+  if (!memory || !scratch)
+    return emitError(module.getLoc())
+           << "not enough memory to prepare " << total << " bytes of weights";
+
   SmallVector<ElementsAttr> results;
-  for (Type type : entry.getSignature().getResults()) {
-    AsmResourceBlob blob = allocate(bytesOf(type).constantTerm());
-    buffers.push_back(blob.getMutableData().data());
+  char *next = memory->getBufferStart();
+  for (Type type : types) {
+    // Each blob keeps all the memory alive.
+    AsmResourceBlob blob(
+        ArrayRef(next, bytesOf(type).constantTerm()), format::kScratchAlignment,
+        [memory](auto...) {},
+        /*dataIsMutable=*/false);
+    buffers.push_back(std::exchange(next, next + roomFor(type)));
     results.push_back(DenseResourceElementsAttr::get(
         cast<ShapedType>(type), "prepared", std::move(blob)));
   }
-  AsmResourceBlob scratch = allocate(entry.getScratch().constantTerm());
-  executor::runInProcess(entry, buffers, scratch.getMutableData().data());
+  executor::runInProcess(entry, buffers, scratch->getBufferStart());
   return results;
 }
 
@@ -87,13 +103,15 @@ struct RunPreparePass : impl::RunPreparePassBase<RunPreparePass> {
     OpPassManager passes = pipeline();
     if (failed(runPipeline(passes, module)))
       return signalPassFailure();
-    SmallVector<ElementsAttr> results = run(module, inputs);
+    FailureOr<SmallVector<ElementsAttr>> results = run(module, inputs);
+    if (failed(results))
+      return signalPassFailure();
     module->erase();
 
     getOperation().walk([&](plan::PreparedOp op) {
       builder.setInsertionPoint(op);
       op->replaceAllUsesWith(plan::ConstantOp::create(
-          builder, op.getLoc(), op.getType(), results[op.getNumber()]));
+          builder, op.getLoc(), op.getType(), (*results)[op.getNumber()]));
       op->erase();
     });
   }

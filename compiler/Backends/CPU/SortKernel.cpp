@@ -1,11 +1,12 @@
-// A long row with a key goes to a radix sort, and any other to a merge sort
-// from the bottom up. Both are stable. Where a merge reads and writes follows
-// from counts alone, so the result is a permutation of the row whatever the
-// comparator answers.
+// A row with a key goes to a sorting network or, if it is long, to a radix
+// sort. Any other is merged from the bottom up. All are stable. Where a merge
+// reads and writes follows from counts alone, so the result is a permutation of
+// the row whatever the comparator answers.
 
 #include "Backends/CPU/Schedules.h"
 
 #include "Backends/CPU/RadixSort.h"
+#include "Backends/CPU/SortingNetwork.h"
 #include "Kernels/Emit/Arithmetic.h"
 #include "Kernels/Emit/Conversions.h"
 #include "Kernels/Rows.h"
@@ -22,6 +23,12 @@ namespace {
 constexpr int64_t kWorkPerElement = 100;
 /// A shorter row is merged sooner than its digits are counted.
 constexpr int64_t kMinRadixLength = 64;
+
+/// A network's time for each element grows with the row's length, and falls
+/// with the lanes.
+int64_t longestNetworkFor(int64_t lanes) {
+  return lanes >= 16 ? 16384 : lanes >= 8 ? 2048 : 256;
+}
 
 class Sorter {
 public:
@@ -44,9 +51,8 @@ private:
   void storeResults(ArrayRef<Size> row,
                     function_ref<Size(const Size &rank)> sourceOf);
   Number unsignedKeyAt(const SortKey &key, const Size &position);
-  void sortByKey(const SortKey &key, ArrayRef<Size> row);
+  void sortByKey(const SortKey &key, ArrayRef<Size> row, auto sorter);
   void sortByMerging(ArrayRef<Size> row);
-  Size countPasses();
   void mergeRuns(const Size &pass);
   void merge(const Size &pass, const Span &first, const Size &end);
 
@@ -87,13 +93,6 @@ void Sorter::forEachElement(function_ref<void(const Size &)> body) {
 }
 
 /// The logarithm of the length, rounded up.
-Size Sorter::countPasses() {
-  constexpr int64_t kBits = 64;
-  Number last = valueOf(max(rows.length - 1, 0));
-  return nest.bind(
-      last.constant(kBits) - last.apply<math::CountLeadingZerosOp>(), kBits);
-}
-
 /// Joins neighbouring runs of 2^pass elements.
 void Sorter::mergeRuns(const Size &pass) {
   Size width = nest.bind(valueOf(1) << valueOf(pass), rows.length);
@@ -148,7 +147,7 @@ void Sorter::storeResults(ArrayRef<Size> row,
 }
 
 void Sorter::sortByMerging(ArrayRef<Size> row) {
-  Size passes = countPasses();
+  Size passes = nest.ceilLog2(rows.length);
   nest.loop(passes, {}, [&](const Size &pass, const Values &) {
     mergeRuns(pass);
     return Values();
@@ -174,15 +173,12 @@ Number Sorter::unsignedKeyAt(const SortKey &key, const Size &position) {
   return x ^ x.constant(flipped);
 }
 
-void Sorter::sortByKey(const SortKey &key, ArrayRef<Size> row) {
-  RadixSorter radix(
-      nest, entries, rows.length,
-      registerType(getElementTypeOrSelf(key.value)).getIntOrFloatBitWidth());
+void Sorter::sortByKey(const SortKey &key, ArrayRef<Size> row, auto sorter) {
   forEachElement([&](const Size &position) {
-    radix.setKey(position, unsignedKeyAt(key, position));
+    sorter.setKey(position, unsignedKeyAt(key, position));
   });
-  radix.sort();
-  storeResults(row, [&](const Size &rank) { return radix.sourceOf(rank); });
+  sorter.sort();
+  storeResults(row, [&](const Size &rank) { return sorter.sourceOf(rank); });
 }
 
 void Sorter::sort(ArrayRef<Size> row) {
@@ -196,17 +192,23 @@ void Sorter::sort(ArrayRef<Size> row) {
   std::optional<SortKey> key = sortKeyOf(op);
   if (!key || elements.options().lanes == 1)
     return sortByMerging(row);
-  auto whenNonNegative = [&](const Size &size, function_ref<void()> body) {
-    if (!nest.ranges().provesAtMost(size, -1))
-      nest.when(nest.allNonNegative(size), {}, [&] {
-        body();
-        return Values();
-      });
-  };
-  Size margin = min(rows.length - kMinRadixLength,
-                    llvm::maxIntN(RadixSorter::kPositionBits) - rows.length);
-  whenNonNegative(margin, [&] { sortByKey(*key, row); });
-  whenNonNegative(-1 - margin, [&] { sortByMerging(row); });
+  unsigned bits =
+      registerType(getElementTypeOrSelf(key->value)).getIntOrFloatBitWidth();
+  int64_t lanes = elements.options().lanes;
+  bool hasNetwork = bits <= SortingNetwork::kKeyBits;
+  Size intoRadix = rows.length - (hasNetwork ? longestNetworkFor(lanes) + 1
+                                             : kMinRadixLength);
+  Size toSpare = llvm::maxIntN(RadixSorter::kPositionBits) - rows.length;
+  if (hasNetwork)
+    nest.whenNonNegative(-1 - intoRadix, [&] {
+      sortByKey(*key, row,
+                SortingNetwork(nest, entries, rows.length, lanes / 2));
+    });
+  nest.whenNonNegative(min(intoRadix, toSpare), [&] {
+    sortByKey(*key, row, RadixSorter(nest, entries, rows.length, bits));
+  });
+  nest.whenNonNegative(-1 - (hasNetwork ? toSpare : min(intoRadix, toSpare)),
+                       [&] { sortByMerging(row); });
 }
 
 } // namespace

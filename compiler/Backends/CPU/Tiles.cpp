@@ -1,8 +1,6 @@
 #include "Backends/CPU/Tiles.h"
 
 #include "Backends/CPU/CPU.h"
-#include "Executor/Native/Processor.h"
-#include "Kernels/Emit/Conversions.h"
 #include "Kernels/Emit/Memory.h"
 #include "Kernels/Emit/NativeFunction.h"
 #include "Kernels/Emit/VectorMath.h"
@@ -12,11 +10,11 @@ using namespace mlir;
 using namespace plait::kernels;
 
 namespace plait::cpu {
-namespace {
 
-/// How many panels a tile of 1 to 6 rows spans at once. There must be eight
-/// sums to hide the latency of a multiply-add, and all must stay in registers.
-int64_t panelsPerTile(const executor::Processor &processor, int64_t rows) {
+/// There must be eight sums to hide the latency of a multiply-add, and all must
+/// stay in registers.
+int64_t Tiles::panelsAtOnce(const executor::Processor &processor,
+                            int64_t rows) {
   constexpr std::array kAVX512 = {4, 4, 4, 4, 4, 4};
   constexpr std::array kAVX2AndNEON = {4, 2, 1, 1, 1, 1};
   if (processor.lanes() == 16)
@@ -27,20 +25,35 @@ int64_t panelsPerTile(const executor::Processor &processor, int64_t rows) {
              : 1;
 }
 
+namespace {
+
+constexpr int kHalf = 16;
+
 SmallVector<Value> flatten(const TileArguments &a) {
   return {a.lhs,       a.rowOffsets, a.packed,      a.sums,
           a.depth,     a.panels,     a.panelStride, a.sumsStride,
           a.continues, a.nextPanels, a.tile,        a.tileCount};
 }
 
+/// The one that would speed up a tile, if any.
+StringRef extensionFor(const executor::Processor &processor, Type factor,
+                       Type element) {
+  if (!factor.isInteger())
+    return {};
+  return !element.isInteger()      ? executor::kBF16Dots
+         : processor.lanes() == 16 ? executor::kVNNI512
+                                   : executor::kVNNI256;
+}
+
 class TileWriter {
 public:
-  TileWriter(ImplicitLocOpBuilder &b, ValueRange values, Type element,
-             Type stored, int64_t rows, int64_t lanes)
-      : b(b), nest(b, {}), element(element), stored(stored), rows(rows),
-        width(lanes * 4 / bytesPerElement(element)), lhs{values[0], element},
-        rowOffsets{values[1], b.getI64Type()},
-        packed{values[2], memoryType(stored)}, sums{values[3], element},
+  TileWriter(ImplicitLocOpBuilder &b, ValueRange values, Type factor,
+             Type element, int64_t rows, const executor::Processor &processor)
+      : b(b), nest(b, {}), processor(processor), factor(factor),
+        element(element), rows(rows),
+        width(processor.lanes() * 4 / bytesPerElement(element)),
+        lhs{values[0], factor}, rowOffsets{values[1], b.getI64Type()},
+        packed{values[2], factor}, sums{values[3], element},
         depth(bind(values[4])), panels(bind(values[5])),
         panelStride(bind(values[6])), sumsStride(bind(values[7])),
         continues(bind(values[8])), nextPanels(bind(values[9])),
@@ -49,7 +62,7 @@ public:
   void run(int64_t mostPanels) {
     for (int64_t row : llvm::seq(rows))
       rowStarts.push_back(
-          {addressOf(nest, lhs, bind(load(nest, rowOffsets, row))), element});
+          advance(nest, lhs, bind(load(nest, rowOffsets, row))));
     // Wide tiles first, then narrower ones for what is left.
     Size done = 0;
     for (int64_t count = mostPanels; count > 0; count /= 2) {
@@ -70,15 +83,24 @@ private:
                                 addressOf(nest, buffer, offset),
                                 /*alignment=*/1);
   }
-  Buffer from(const Buffer &buffer, const Size &offset) {
-    return {addressOf(nest, buffer, offset), buffer.type};
+
+  Value halvesOf(Value words, Type half) {
+    return LLVM::BitcastOp::create(b, VectorType::get(2 * width, half), words);
+  }
+  Number callIntrinsic(StringRef name, ValueRange operands) {
+    return {b, LLVM::CallIntrinsicOp::create(b, vectorType(),
+                                             b.getStringAttr(name), operands)
+                   .getResult(0)};
   }
 
+  Number addIntegerPairs(Number left, Number right, Number sum);
+  Number addFloatPairs(Number left, Number right, Number sum);
   void emitTile(const Size &firstPanel, int64_t count);
 
   ImplicitLocOpBuilder &b;
   LoopNest nest;
-  Type element, stored;
+  const executor::Processor &processor;
+  Type factor, element;
   int64_t rows;
   /// The elements in a register.
   int64_t width;
@@ -88,21 +110,50 @@ private:
   SmallVector<Buffer> rowStarts;
 };
 
+Number TileWriter::addIntegerPairs(Number left, Number right, Number sum) {
+  if (processor.level == executor::Processor::kAArch64)
+    return (left << kHalf >> kHalf) * (right << kHalf >> kHalf) +
+           (left >> kHalf) * (right >> kHalf) + sum;
+  StringRef name = width == 16  ? "llvm.x86.avx512.pmaddw.d.512"
+                   : width == 8 ? "llvm.x86.avx2.pmadd.wd"
+                                : "llvm.x86.sse2.pmadd.wd";
+  // With VNNI, LLVM makes one instruction of this and the addition.
+  Type half = b.getIntegerType(kHalf);
+  return callIntrinsic(name, {halvesOf(left, half), halvesOf(right, half)}) +
+         sum;
+}
+
+Number TileWriter::addFloatPairs(Number left, Number right, Number sum) {
+  if (Type half = b.getBF16Type(); processor.has(executor::kBF16Dots))
+    return callIntrinsic("llvm.x86.avx512bf16.dpbf16ps.512",
+                         {sum, halvesOf(left, half), halvesOf(right, half)});
+  // A product of two weights is computed by the machine that compiles.
+  auto top = [&](Number words) -> Number {
+    return {b,
+            LLVM::BitcastOp::create(b, vectorType(), words >> kHalf << kHalf)};
+  };
+  return multiplyAdd(top(left << kHalf), top(right << kHalf),
+                     multiplyAdd(top(left), top(right), sum));
+}
+
 void TileWriter::emitTile(const Size &firstPanel, int64_t count) {
   int64_t columns = panelWidth(element), vectors = count * columns / width;
   SmallVector<Buffer> panelStarts, sumStarts;
   for (int64_t panel : llvm::seq(count))
-    panelStarts.push_back(from(packed, (firstPanel + panel) * panelStride));
+    panelStarts.push_back(
+        advance(nest, packed, (firstPanel + panel) * panelStride));
   for (int64_t row : llvm::seq(rows))
-    sumStarts.push_back(from(sums, row * sumsStride + firstPanel * columns));
+    sumStarts.push_back(
+        advance(nest, sums, row * sumsStride + firstPanel * columns));
 
   // Registers allow one stream of prefetches, so the tiles take turns at the
   // panels.
   Size step =
       nest.abbreviate(ceilDiv(columns, max(floorDiv(tileCount, count), 1)));
   Buffer ahead =
-      from(packed, (firstPanel + mod(tileNumber, count)) * panelStride +
-                       nextPanels + floorDiv(tileNumber, count) * depth * step);
+      advance(nest, packed,
+              (firstPanel + mod(tileNumber, count)) * panelStride + nextPanels +
+                  floorDiv(tileNumber, count) * depth * step);
 
   Values zeros(rows * vectors,
                arith::ConstantOp::create(b, b.getZeroAttr(vectorType())));
@@ -118,17 +169,16 @@ void TileWriter::emitTile(const Size &firstPanel, int64_t count) {
     SmallVector<Number> right;
     for (const Buffer &start : panelStarts)
       for (int64_t column = 0; column < columns; column += width)
-        right.push_back(convert(
-            fromMemory({b, loadVector(from(start, k * columns), column)},
-                       stored),
-            stored, element));
-    LLVM::Prefetch::create(b, addressOf(nest, ahead, k * step),
-                           /*rw=*/0, /*hint=*/2, /*cache=*/1);
+        right.emplace_back(
+            b, loadVector(advance(nest, start, k * columns), column));
+    prefetch(nest, ahead, k * step);
     Value *sum = next.begin();
     for (const Buffer &start : rowStarts) {
       Number left(b, nest.splat(load(nest, start, k), width));
       for (Number vector : right) {
-        *sum = multiplyAdd(left, vector, {b, *sum});
+        *sum = left.isFloat()      ? multiplyAdd(left, vector, {b, *sum})
+               : factor == element ? addIntegerPairs(left, vector, {b, *sum})
+                                   : addFloatPairs(left, vector, {b, *sum});
         ++sum;
       }
     }
@@ -144,22 +194,29 @@ void TileWriter::emitTile(const Size &firstPanel, int64_t count) {
 
 } // namespace
 
-void Tiles::call(ImplicitLocOpBuilder &b, Type element, Type stored,
-                 int64_t rows, const TileArguments &arguments) {
+void Tiles::call(ImplicitLocOpBuilder &b, int64_t rows,
+                 const TileArguments &arguments) {
+  Type factor = arguments.factor, element = arguments.element;
   SmallVector<Value> values = flatten(arguments);
-  LLVM::LLVMFuncOp &function = made[{element, stored, rows}];
+  LLVM::LLVMFuncOp &function = made[{factor, element, rows}];
   if (!function) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToEnd(module.getBody());
-    function = startFunction(
-        b, llvm::formatv("tile.{0}x{1}.{2}", rows, element, stored).str(),
-        LLVM::LLVMFunctionType::get(
-            b.getType<LLVM::LLVMVoidType>(),
-            llvm::to_vector(ValueRange(values).getTypes())));
+    function =
+        startFunction(b,
+                      llvm::formatv("tile.{0}x{1}{2}", rows, element,
+                                    factor == element ? "" : ".pairs")
+                          .str(),
+                      LLVM::LLVMFunctionType::get(
+                          b.getType<LLVM::LLVMVoidType>(),
+                          llvm::to_vector(ValueRange(values).getTypes())));
     auto processor = executor::Processor::of(module);
-    TileWriter(b, function.getArguments(), element, stored, rows,
-               processor.lanes())
-        .run(panelsPerTile(processor, rows));
+    if (StringRef extension = extensionFor(processor, factor, element);
+        processor.has(extension))
+      function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
+          b.getContext(), ("+" + extension).str()));
+    TileWriter(b, function.getArguments(), factor, element, rows, processor)
+        .run(panelsAtOnce(processor, rows));
     LLVM::ReturnOp::create(b, ValueRange());
   }
   LLVM::CallOp::create(b, function, values);

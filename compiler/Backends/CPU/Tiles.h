@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "Executor/Native/Processor.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -13,6 +14,11 @@ namespace plait::cpu {
 /// for the columns n of some panels. Each sum runs over k in order, so it does
 /// not matter in which tile a row falls. Strides count elements.
 struct TileArguments {
+  TileArguments(mlir::Type factor, mlir::Type element)
+      : factor(factor), element(element) {}
+
+  /// As in a `cpu.matmul`: the types of the operands, and of the sums.
+  mlir::Type factor, element;
   mlir::Value lhs, rowOffsets, packed, sums;
   mlir::Value depth, panels, panelStride, sumsStride;
   /// Zero to start the sums afresh.
@@ -30,9 +36,12 @@ public:
 
   explicit Tiles(mlir::ModuleOp module) : module(module) {}
 
-  /// The packed matrix has elements of the type `stored`.
-  void call(mlir::ImplicitLocOpBuilder &b, mlir::Type element,
-            mlir::Type stored, int64_t rows, const TileArguments &arguments);
+  /// How many panels a tile of these rows spans at once.
+  static int64_t panelsAtOnce(const executor::Processor &processor,
+                              int64_t rows);
+
+  void call(mlir::ImplicitLocOpBuilder &b, int64_t rows,
+            const TileArguments &arguments);
 
 private:
   mlir::ModuleOp module;

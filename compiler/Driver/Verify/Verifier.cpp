@@ -24,7 +24,10 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
         report += formatDiagnostic(diagnostic);
       });
   plait_verdict verdict = guarded([&]() -> FailureOr<Finding> {
-    state->sized = stablehlo::importProgram(program, state->context.get());
+    state->program = llvm::MemoryBuffer::getMemBufferCopy(
+        program.getBuffer(), program.getBufferIdentifier());
+    state->sized =
+        stablehlo::importProgram(*state->program, state->context.get());
     if (state->sized &&
         succeeded(runStage(*state->sized, Stage::Size, levels.optimized)))
       state->comparison = Comparison::create(*state->sized, levels);

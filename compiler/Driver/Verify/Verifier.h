@@ -36,6 +36,7 @@ private:
                                   llvm::ArrayRef<DLTensor> tensors);
 
   struct State {
+    std::unique_ptr<llvm::MemoryBuffer> program;
     std::unique_ptr<mlir::MLIRContext> context;
     Levels levels;
     Module sized;

@@ -11,6 +11,7 @@ namespace plait::executor {
 
 constexpr StringLiteral kLevel = "executor.level";
 constexpr StringLiteral kModel = "executor.model";
+constexpr StringLiteral kExtensions = "executor.extensions";
 
 /// Each instruction set, and the level that brings it.
 constexpr std::pair<StringLiteral, int> kFeatures[] = {
@@ -19,6 +20,11 @@ constexpr std::pair<StringLiteral, int> kFeatures[] = {
     {"lzcnt", 3},    {"movbe", 3},   {"avx512bw", 4}, {"avx512cd", 4},
     {"avx512dq", 4}, {"avx512f", 4}, {"avx512vl", 4}};
 
+bool flushesSubnormals(Operation *op) {
+  return op && (op->hasAttr(kFlushesSubnormals) ||
+                flushesSubnormals(op->getParentOp()));
+}
+
 static int levelWith(const llvm::StringMap<bool> &present) {
   for (auto [feature, level] : kFeatures)
     if (!present.lookup(feature))
@@ -26,11 +32,20 @@ static int levelWith(const llvm::StringMap<bool> &present) {
   return std::end(kFeatures)[-1].second;
 }
 
+static Processor x86With(const llvm::StringMap<bool> &present,
+                         StringRef model) {
+  Processor processor = {levelWith(present), model.str(), {}};
+  for (auto [extension, level] :
+       {std::pair{kVNNI256, 3}, {kVNNI512, 4}, {kBF16Dots, 4}})
+    if (level == processor.level && present.lookup(extension))
+      processor.extensions.push_back(extension);
+  return processor;
+}
+
 static Processor thisMachine() {
   if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64())
-    return {Processor::kAArch64, "generic"};
-  return {levelWith(llvm::sys::getHostCPUFeatures()),
-          llvm::sys::getHostCPUName().str()};
+    return {Processor::kAArch64, "generic", {}};
+  return x86With(llvm::sys::getHostCPUFeatures(), llvm::sys::getHostCPUName());
 }
 
 llvm::Expected<Processor> Processor::named(StringRef spelling) {
@@ -38,7 +53,7 @@ llvm::Expected<Processor> Processor::named(StringRef spelling) {
   if (name.empty() || name == "native")
     return thisMachine();
   if (name == "aarch64" || name == "arm64")
-    return Processor{kAArch64, "generic"};
+    return Processor{kAArch64, "generic", {}};
   if (llvm::X86::parseArchX86(name, /*Only64Bit=*/true) == llvm::X86::CK_None)
     return llvm::createStringError(
         "unknown processor '" + spelling +
@@ -51,16 +66,20 @@ llvm::Expected<Processor> Processor::named(StringRef spelling) {
     present[feature] = true;
     llvm::X86::updateImpliedFeatures(feature, true, present);
   }
-  return Processor{levelWith(present),
-                   name.starts_with("x86-64") ? "generic" : name};
+  return x86With(present, name.starts_with("x86-64") ? "generic" : name);
 }
 
 Processor Processor::of(Operation *op) {
   for (; op; op = op->getParentOp())
     if (auto level = op->getAttrOfType<IntegerAttr>(kLevel)) {
       auto model = op->getAttrOfType<StringAttr>(kModel);
-      return {static_cast<int>(level.getInt()),
-              model ? model.str() : "generic"};
+      Processor processor = {static_cast<int>(level.getInt()),
+                             model ? model.str() : "generic",
+                             {}};
+      if (auto names = op->getAttrOfType<ArrayAttr>(kExtensions))
+        llvm::append_range(processor.extensions,
+                           names.getAsValueRange<StringAttr>());
+      return processor;
     }
   return thisMachine();
 }
@@ -69,6 +88,7 @@ void Processor::recordOn(ModuleOp module) const {
   Builder builder(module);
   module->setAttr(kLevel, builder.getI64IntegerAttr(level));
   module->setAttr(kModel, builder.getStringAttr(model));
+  module->setAttr(kExtensions, builder.getStrArrayAttr(extensions));
 }
 
 std::string Processor::levelName() const {
@@ -82,6 +102,7 @@ SmallVector<StringRef> Processor::features() const {
   for (auto [feature, first] : kFeatures)
     if (first <= level)
       names.push_back(feature);
+  llvm::append_range(names, extensions);
   return names;
 }
 

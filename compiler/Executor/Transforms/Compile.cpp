@@ -63,12 +63,25 @@ void addImage(ModuleOp module, const Image &image) {
                       llvm::make_second_range(image.slots))));
 }
 
+/// So that the file runs on more processors.
+void dropUnusedExtensions(Processor &processor, ModuleOp module) {
+  llvm::erase_if(processor.extensions, [&](StringRef extension) {
+    return llvm::none_of(module.getOps<LLVM::LLVMFuncOp>(),
+                         [&](LLVM::LLVMFuncOp function) {
+                           return function.getTargetFeaturesAttr().contains(
+                               ("+" + extension).str());
+                         });
+  });
+  processor.recordOn(module);
+}
+
 struct CompilePass : impl::CompilePassBase<CompilePass> {
   using Base::Base;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
     Processor processor = Processor::of(module);
+    dropUnusedExtensions(processor, module);
     SmallVector<OwningOpRef<ModuleOp>> parts = takeParts(module);
     SmallVector<SmallString<0>> objects(parts.size());
     auto compile = [&](size_t number) {

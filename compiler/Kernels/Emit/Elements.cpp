@@ -4,6 +4,7 @@
 #include "Kernels/Emit/Conversions.h"
 #include "Kernels/Emit/NativeFunction.h"
 #include "Kernels/Emit/Reduction.h"
+#include "StableHLO/IR/InBounds.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -43,15 +44,17 @@ Buffer Elements::bufferOf(Value argument) const {
   return buffers[cast<BlockArgument>(argument).getArgNumber()];
 }
 
-void Elements::assume(Value value, Value element) { assumed[value] = element; }
+void Elements::supply(Value value, Supplier supplier) {
+  suppliers[value] = std::move(supplier);
+}
 
 Number Elements::at(OpOperand &use, ArrayRef<Size> index, ArrayRef<Size> own) {
   return at(use.get(), operandIndex(use, index, own, loops.ranges()));
 }
 
 Number Elements::at(Value value, ArrayRef<Size> index) {
-  if (Value element = assumed.lookup(value))
-    return {b, element};
+  if (Supplier supplier = suppliers.lookup(value))
+    return {b, supplier(index)};
   auto result = dyn_cast<OpResult>(value);
   if (!result) {
     auto argument = cast<BlockArgument>(value);
@@ -124,10 +127,9 @@ Values Elements::compute(Operation *op, ArrayRef<Size> index) {
           .Case([&](PadOp op) { return pad(op, index); })
           .Case([&](GatherOp op) { return gather(op, index); })
           .Case([&](DynamicSliceOp op) {
-            return at(op.getOperandMutable(), index,
-                      windowStart(op.getStartIndices(),
-                                  shapeOf(op.getOperand()),
-                                  op.getSliceSizes()));
+            return at(
+                op.getOperandMutable(), index,
+                windowStart(op, op.getStartIndices(), op.getSliceSizes()));
           });
   return {result};
 }
@@ -294,7 +296,8 @@ Number Elements::pad(PadOp op, ArrayRef<Size> index) {
 
 /// A symbol for an element of `indices`, limited to [lowest, highest].
 Size Elements::clampedStart(Value indices, ArrayRef<Size> index,
-                            const Size &lowest, const Size &highest) {
+                            const Size &lowest, const Size &highest,
+                            bool isInBounds) {
   if (lowest == highest)
     return lowest;
   Type element = getElementTypeOrSelf(indices);
@@ -305,18 +308,22 @@ Size Elements::clampedStart(Value indices, ArrayRef<Size> index,
       bool varies = isa<VectorType>(Value(start).getType());
       return Number(b, varies ? loops.splat(value) : value);
     };
-    start = isUnsigned(element) ? start.apply<arith::MinUIOp>(limit(highest))
-                                : start.apply<arith::MinSIOp>(limit(highest))
-                                      .apply<arith::MaxSIOp>(limit(lowest));
+    if (!isInBounds)
+      start = isUnsigned(element) ? start.apply<arith::MinUIOp>(limit(highest))
+                                  : start.apply<arith::MinSIOp>(limit(highest))
+                                        .apply<arith::MaxSIOp>(limit(lowest));
     return start - limit(lowest);
   });
 }
 
-Index Elements::windowStart(ValueRange starts, ArrayRef<Size> shape,
+Index Elements::windowStart(Operation *op, ValueRange starts,
                             ArrayRef<Size> window) {
   Index start;
-  for (auto [value, extent, length] : llvm::zip(starts, shape, window))
-    start.push_back(clampedStart(value, {}, 0, extent - length));
+  for (auto [value, extent, length] :
+       llvm::zip(starts, shapeOf(op->getOperand(0)), window))
+    start.push_back(clampedStart(
+        value, {}, 0, extent - length,
+        llvm::is_contained(dimensionsInBounds(op), std::ssize(start))));
   return start;
 }
 
@@ -412,8 +419,8 @@ void Elements::storeResults(ArrayRef<Size> index) {
   if (auto op = dyn_cast_or_null<ScatterOp>(root))
     return scatter(op, index);
   if (auto op = dyn_cast_or_null<DynamicUpdateSliceOp>(root)) {
-    Index start = windowStart(op.getStartIndices(), shapeOf(op.getOperand()),
-                              shapeOf(op.getUpdate()));
+    Index start =
+        windowStart(op, op.getStartIndices(), shapeOf(op.getUpdate()));
     return storeResult(
         0, operandIndex(op.getOperandMutable(), index, start, loops.ranges()),
         at(op.getUpdate(), index));

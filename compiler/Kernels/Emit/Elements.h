@@ -44,8 +44,9 @@ public:
   /// The element of an operand that `kernels::operandIndex` names.
   Number at(mlir::OpOperand &use, llvm::ArrayRef<Size> index,
             llvm::ArrayRef<Size> own = {});
-  /// Makes `element` the answer for `value` at any index, from here on.
-  void assume(mlir::Value value, mlir::Value element);
+  /// From here on, `supplier` gives the elements of `value`.
+  using Supplier = std::function<mlir::Value(llvm::ArrayRef<Size> index)>;
+  void supply(mlir::Value value, Supplier supplier);
 
   /// Computes and stores the kernel's results at one index of its domain.
   void storeResults(llvm::ArrayRef<Size> index);
@@ -76,8 +77,9 @@ private:
   Number pad(stablehlo::PadOp op, llvm::ArrayRef<Size> index);
   Number gather(stablehlo::GatherOp op, llvm::ArrayRef<Size> index);
   Size clampedStart(mlir::Value indices, llvm::ArrayRef<Size> index,
-                    const Size &lowest, const Size &highest);
-  Index windowStart(mlir::ValueRange starts, llvm::ArrayRef<Size> shape,
+                    const Size &lowest, const Size &highest,
+                    bool isInBounds = false);
+  Index windowStart(mlir::Operation *op, mlir::ValueRange starts,
                     llvm::ArrayRef<Size> window);
   void scatter(stablehlo::ScatterOp op, llvm::ArrayRef<Size> index);
   void combineAt(stablehlo::ScatterOp op, llvm::ArrayRef<Size> target,
@@ -90,7 +92,7 @@ private:
   /// The arguments' and then the results'.
   llvm::SmallVector<Buffer> buffers;
   Buffer scratchBytes;
-  llvm::DenseMap<mlir::Value, mlir::Value> assumed;
+  llvm::DenseMap<mlir::Value, Supplier> suppliers;
   int64_t cachedBytes = 0;
 };
 

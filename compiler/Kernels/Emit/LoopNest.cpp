@@ -39,6 +39,13 @@ Index LoopNest::split(const Size &position, ArrayRef<Size> shape) {
   return index;
 }
 
+Size LoopNest::ceilLog2(const Size &size) {
+  constexpr int64_t kBits = 64;
+  Number last(b, valueOf(max(size - 1, 0)));
+  return bind(last.constant(kBits) - last.apply<math::CountLeadingZerosOp>(),
+              kBits);
+}
+
 Size LoopNest::abbreviate(const Size &size) {
   if (size.constant() || size.symbolName())
     return size;
@@ -216,6 +223,17 @@ void LoopNest::hoist(size_t depth, function_ref<void()> emit) {
     b.setInsertionPoint(inner.front().op);
   emit();
   llvm::move(inner, std::back_inserter(scopes));
+}
+
+void LoopNest::whenNonNegative(ArrayRef<Size> sizes,
+                               function_ref<void()> body) {
+  if (llvm::none_of(sizes, [&](const Size &size) {
+        return known.provesAtMost(size, -1);
+      }))
+    when(allNonNegative(sizes), {}, [&] {
+      body();
+      return Values();
+    });
 }
 
 Values LoopNest::memoizeAt(size_t depth, const void *key, ArrayRef<Size> index,

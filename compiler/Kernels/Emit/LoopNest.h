@@ -37,6 +37,8 @@ public:
   Index split(const Size &position, llvm::ArrayRef<Size> shape);
   /// A symbol for a size that is not negative, to keep expressions short.
   Size abbreviate(const Size &size);
+  /// How often 1 must be doubled to reach `size`.
+  Size ceilLog2(const Size &size);
 
   /// Runs `body` for each index in `span`, which lies within [0, extent).
   Values loop(const Size &extent, const Span &span, Values carried, Body body);
@@ -58,6 +60,9 @@ public:
   /// condition always holds. Nothing is hoisted out of `body`.
   Values when(mlir::Value condition, Values otherwise,
               llvm::function_ref<Values()> body);
+  /// The same for code that gives no values, where no size is negative.
+  void whenNonNegative(llvm::ArrayRef<Size> sizes,
+                       llvm::function_ref<void()> body);
   /// Keeps everything from being hoisted out of the current scope.
   void pin() { scopes.back().floor = scopes.size() - 1; }
   /// The condition that no size is negative, or null if that is certain.

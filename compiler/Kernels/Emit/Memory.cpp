@@ -24,6 +24,15 @@ Value addressOf(LoopNest &nest, const Buffer &buffer, const Size &offset) {
   return offsetBy(nest.builder(), buffer, nest.valueOf(offset));
 }
 
+Buffer advance(LoopNest &nest, const Buffer &buffer, const Size &offset) {
+  return {addressOf(nest, buffer, offset), buffer.type};
+}
+
+void prefetch(LoopNest &nest, const Buffer &buffer, const Size &offset) {
+  LLVM::Prefetch::create(nest.builder(), addressOf(nest, buffer, offset),
+                         /*rw=*/0, /*hint=*/2, /*cache=*/1);
+}
+
 static Value allLanes(LoopNest &nest) {
   return nest.splat(arith::ConstantIntOp::create(nest.builder(), 1, 1));
 }

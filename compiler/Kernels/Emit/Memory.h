@@ -13,6 +13,10 @@ struct Buffer {
 };
 
 mlir::Value addressOf(LoopNest &nest, const Buffer &buffer, const Size &offset);
+/// The part of `buffer` from `offset` on.
+Buffer advance(LoopNest &nest, const Buffer &buffer, const Size &offset);
+/// Into the second-level cache. Any offset will do.
+void prefetch(LoopNest &nest, const Buffer &buffer, const Size &offset);
 /// Never touches the element of an inactive lane.
 mlir::Value load(LoopNest &nest, const Buffer &buffer, const Size &offset);
 inline constexpr int64_t kQuad = 4;

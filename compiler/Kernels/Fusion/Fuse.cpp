@@ -100,6 +100,11 @@ func::FuncOp Outliner::outline(const Fusion &fusion,
       if (!mapping.contains(input))
         mapping.map(input, addArgument(input));
     Operation *copy = builder.clone(*op, mapping);
+    // The epilogue may compute again what an anchor reads from memory.
+    if (needsStoredOperands(op))
+      for (OpOperand &use : copy->getOpOperands())
+        if (use.get().getDefiningOp())
+          use.set(addArgument(op->getOperand(use.getOperandNumber())));
     if (fusion.cachedRows.contains(op))
       copy->setAttr(kCachesRow, builder.getUnitAttr());
   }
@@ -146,14 +151,12 @@ void Outliner::run(Block &block, const FusionPlan &fusions) {
     Operation *root = fusion.ops.front();
     SmallVector<Value> inputs;
     func::FuncOp kernel = outline(fusion, inputs);
-    auto locations = llvm::map_to_vector(
-        kernel.front(), [](Operation &op) -> Attribute { return op.getLoc(); });
+    Location location = locationOfCall(
+        root->getLoc(), locationsIn(kernel, builder.getUnknownLoc()));
     kernel = intern(kernel);
     builder.setInsertionPoint(root);
-    auto call = plan::CallOp::create(
-        builder,
-        builder.getFusedLoc(root->getLoc(), builder.getArrayAttr(locations)),
-        kernel.getResultTypes(), SymbolRefAttr::get(kernel), inputs);
+    auto call = plan::CallOp::create(builder, location, kernel.getResultTypes(),
+                                     SymbolRefAttr::get(kernel), inputs);
     for (auto [old, result] : llvm::zip(resultsOf(fusion), call.getResults()))
       replacements.emplace_back(old, result);
   }

@@ -27,7 +27,7 @@ struct Buffer {
 };
 
 /// For all the functions of a module, since a loop takes in those it calls.
-constexpr int64_t kMaxStackBytes = format::kStackBytes / 4;
+constexpr int64_t kMaxStackBytes = format::kStackBytes / 8;
 
 bool isInLoop(Operation *op) {
   return op && (op->hasAttr(kInLoop) || isInLoop(op->getParentOp()));

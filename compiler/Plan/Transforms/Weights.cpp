@@ -28,8 +28,11 @@ WeightAnalysis::Kind WeightAnalysis::classify(Operation *op,
     return tensor && tensor.hasStaticShape();
   };
   if (op->getNumResults() == 0 || isa<RegionBranchOpInterface>(op) ||
-      !llvm::all_of(op->getResultTypes(), isStatic) || !isPure(op))
+      !llvm::all_of(op->getResultTypes(), isStatic) || !isPure(op) ||
+      op->hasAttr(kAtRunTime))
     return Kind::Varying;
+  if (op->hasAttr(kAtCompileTime))
+    return Kind::Weight;
   if (ElementsAttr data; matchPattern(op, m_Constant(&data)))
     return data.isSplat() ? Kind::Generated : Kind::Weight;
 

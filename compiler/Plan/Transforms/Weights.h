@@ -6,6 +6,10 @@
 
 namespace plait::plan {
 
+/// On an op that is made of weights alone: when it runs, whatever its size.
+inline constexpr llvm::StringLiteral kAtRunTime = "plan.at_run_time",
+                                     kAtCompileTime = "plan.at_compile_time";
+
 class WeightAnalysis {
 public:
   enum class Kind : uint8_t {

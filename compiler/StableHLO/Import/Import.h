@@ -13,9 +13,9 @@ constexpr llvm::StringLiteral kTree = "plait.tree";
 
 /// Reads a program as one verified module of StableHLO, with the ops that
 /// producers mix in. The content tells the form: StableHLO text, portable VHLO
-/// bytecode, or the container that `jax.export` serializes. The module does not
-/// refer to `program`. On failure it is null, and the context has had a
-/// diagnostic.
+/// bytecode, or the container that `jax.export` serializes. Large constants
+/// stay in `program`, which must outlive their use. On failure it is null, and
+/// the context has had a diagnostic.
 mlir::OwningOpRef<mlir::ModuleOp> importProgram(llvm::MemoryBufferRef program,
                                                 mlir::MLIRContext *context);
 

@@ -1,5 +1,6 @@
 // What every input form goes through once it has been read.
 
+#include "StableHLO/IR/InBounds.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Import/ForeignDialects.h"
 #include "StableHLO/Import/Readers.h"
@@ -13,10 +14,12 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
-/// Whether an attribute only advises on sharding, layout or accuracy.
-static bool isHint(NamedAttribute attribute) {
+/// Whether an attribute only advises on sharding, layout or accuracy, or is
+/// one of the marks that later passes leave for each other, and trust.
+static bool isHintOrMark(NamedAttribute attribute) {
   StringRef name = attribute.getName();
-  return name.starts_with("sdy.") ||
+  return name.starts_with("sdy.") || name.starts_with("plan.") ||
+         name.starts_with("kernel.") || name == kInBounds ||
          llvm::is_contained<StringRef>({"mhlo.sharding", "mhlo.layout_mode",
                                         "output_operand_aliases",
                                         "result_accuracy", "result_tilings"},
@@ -26,12 +29,12 @@ static bool isHint(NamedAttribute attribute) {
 static DictionaryAttr withoutHints(DictionaryAttr attributes) {
   return DictionaryAttr::getWithSorted(
       attributes.getContext(),
-      llvm::filter_to_vector(attributes, std::not_fn(isHint)));
+      llvm::filter_to_vector(attributes, std::not_fn(isHintOrMark)));
 }
 
 static void dropHints(Operation *op) {
   for (NamedAttribute attribute : op->getAttrDictionary())
-    if (isHint(attribute))
+    if (isHintOrMark(attribute))
       op->removeAttr(attribute.getName());
   auto function = dyn_cast<func::FuncOp>(op);
   if (!function)

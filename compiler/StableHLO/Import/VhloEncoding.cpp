@@ -16,9 +16,8 @@ namespace plait::stablehlo {
 
 using Reader = DialectBytecodeReader;
 
-/// A larger tensor becomes a resource blob, which is never hashed.
+/// A larger tensor becomes a resource blob, which is never hashed or copied.
 constexpr size_t kMaxUniquedBytes = 1024;
-constexpr size_t kBlobAlignment = 64;
 
 static LogicalResult read(Reader &reader, int64_t &value) {
   return reader.readSignedVarInt(value);
@@ -330,8 +329,7 @@ Attribute VhloEncoding::readTensor(Reader &reader) const {
     return DenseElementsAttr::getFromRawBuffer(type, bytes);
   return DenseResourceElementsAttr::get(
       type, "constant" + std::to_string(blobCount++),
-      HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, kBlobAlignment,
-                                                    /*dataIsMutable=*/false));
+      UnmanagedAsmResourceBlob::allocateWithAlign(bytes, /*align=*/1));
 }
 
 Attribute VhloEncoding::readAttribute(Reader &reader) const {

@@ -1,6 +1,7 @@
 // Loops that count: `i = first; i < limit; i += 1`.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/IR/InBounds.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 
@@ -23,7 +24,7 @@ namespace {
 struct Counter {
   BlockArgument value;
   int64_t first;
-  std::optional<int64_t> limit;
+  Value limit;
 };
 } // namespace
 
@@ -41,8 +42,7 @@ static std::optional<Counter> findCounter(WhileOp loop) {
   if (!first || !next || next.getLhs() != body.getArgument(number) ||
       smallConstant(next.getRhs()) != 1)
     return std::nullopt;
-  return Counter{body.getArgument(number), *first,
-                 smallConstant(test.getRhs())};
+  return Counter{body.getArgument(number), *first, test.getRhs()};
 }
 
 /// Any other op would be a kernel of its own in each trip, and gain nothing.
@@ -70,58 +70,98 @@ static bool unroll(WhileOp loop, int64_t trips) {
   return true;
 }
 
-/// Decides the tests for a negative index on `value`, which lies in [low,
-/// high], and on its sums with constants, up to `steps` ops away.
-static bool removeWrapping(Value value, int64_t low, int64_t high,
-                           int steps = 4) {
-  unsigned width = getElementTypeOrSelf(value).getIntOrFloatBitWidth();
-  if (steps == 0 || !llvm::isIntN(width, low) || !llvm::isIntN(width, high))
-    return false;
-  bool changed = false;
-  for (Operation *user : llvm::to_vector(value.getUsers())) {
-    if (!isa<AddOp, CompareOp, SubtractOp>(user) || user->use_empty())
+using BoundedUse =
+    function_ref<void(OpOperand &use, const Size &low, const Size &high)>;
+
+/// Visits the uses of `value`, which lies in [low, high], and those of its sums
+/// with sizes, up to `steps` ops away.
+static void visitUses(Value value, const Size &low, const Size &high,
+                      const Ranges &ranges, BoundedUse visit, int steps = 4) {
+  Type element = getElementTypeOrSelf(value);
+  auto fits = [&](const Size &size) {
+    Interval range = ranges.rangeOf(size);
+    return range.min >= INT32_MIN && range.max <= INT32_MAX;
+  };
+  if (steps == 0 || (element.isInteger(32) && !(fits(low) && fits(high))))
+    return;
+  for (OpOperand *use :
+       llvm::to_vector(llvm::make_pointer_range(value.getUses()))) {
+    visit(*use, low, high);
+    Operation *user = use->getOwner();
+    if (!isa<AddOp, SubtractOp>(user))
       continue;
-    bool isLeft = user->getOperand(0) == value;
-    std::optional<int64_t> other = smallConstant(user->getOperand(isLeft));
-    if (!other)
+    bool isLeft = use->getOperandNumber() == 0;
+    std::optional<Size> other = asSize(user->getOperand(isLeft), ranges);
+    if (!other || !fits(*other))
       continue;
-    Value result = user->getResult(0);
-    if (auto test = dyn_cast<CompareOp>(user)) {
-      if (!isLeft || test.getComparisonDirection() != ComparisonDirection::LT ||
-          low < *other)
-        continue;
-      OpBuilder builder(user);
-      result.replaceAllUsesWith(
-          createZero(builder, user->getLoc(), builder.getI1Type()));
-      changed = true;
-    } else if (isa<AddOp>(user)) {
-      changed |= removeWrapping(result, low + *other, high + *other, steps - 1);
-    } else {
-      changed |=
-          isLeft
-              ? removeWrapping(result, low - *other, high - *other, steps - 1)
-              : removeWrapping(result, *other - high, *other - low, steps - 1);
-    }
+    auto [least, most] = isa<AddOp>(user)
+                             ? std::pair(low + *other, high + *other)
+                         : isLeft ? std::pair(low - *other, high - *other)
+                                  : std::pair(*other - high, *other - low);
+    visitUses(user->getResult(0), least, most, ranges, visit, steps - 1);
   }
-  return changed;
 }
 
-bool simplifyCountedLoops(Operation *root) {
+static void visitBoundedUses(const Counter &counter, const Ranges &ranges,
+                             BoundedUse visit) {
+  std::optional<Size> limit = asSize(counter.limit, ranges);
+  if (limit && ranges.rangeOf(*limit).max <= INT32_MAX)
+    visitUses(counter.value, counter.first, *limit - 1, ranges, visit);
+  // Any other limit still fits in the counter's type.
+  else if (getElementTypeOrSelf(counter.value).isInteger(32))
+    visitUses(counter.value, counter.first, INT32_MAX - 1, ranges, visit);
+}
+
+bool simplifyCountedLoops(Operation *root, const Ranges &ranges) {
   bool changed = false;
+  auto removeWrapping = [&](OpOperand &use, const Size &low, const Size &) {
+    auto test = dyn_cast<CompareOp>(use.getOwner());
+    if (!test || test->use_empty() || use.getOperandNumber() != 0 ||
+        test.getComparisonDirection() != ComparisonDirection::LT)
+      return;
+    std::optional<Size> other = asSize(test.getRhs(), ranges);
+    if (!other || !ranges.provesAtMost(*other, low))
+      return;
+    OpBuilder builder(test);
+    test.replaceAllUsesWith(
+        createZero(builder, test.getLoc(), builder.getI1Type()));
+    changed = true;
+  };
   root->walk([&](WhileOp loop) {
     std::optional<Counter> counter = findCounter(loop);
     if (!counter)
       return;
-    // An unknown limit still fits in the counter's type.
-    bool isBounded =
-        counter->limit || getElementTypeOrSelf(counter->value).isInteger(32);
-    if (counter->limit && unroll(loop, *counter->limit - counter->first))
+    std::optional<int64_t> limit = smallConstant(counter->limit);
+    if (limit && unroll(loop, *limit - counter->first))
       changed = true;
-    else if (isBounded)
-      changed |= removeWrapping(counter->value, counter->first,
-                                counter->limit.value_or(INT32_MAX) - 1);
+    else
+      visitBoundedUses(*counter, ranges, removeWrapping);
   });
   return changed;
+}
+
+void markStartsInBounds(Operation *root, const Ranges &ranges) {
+  auto mark = [&](OpOperand &use, const Size &low, const Size &high) {
+    Operation *op = use.getOwner();
+    if (!isa<DynamicSliceOp, DynamicUpdateSliceOp>(op))
+      return;
+    Shape whole = shapeOf(op->getOperand(0));
+    Shape window = isa<DynamicSliceOp>(op) ? shapeOf(op->getResult(0))
+                                           : shapeOf(op->getOperand(1));
+    int64_t d =
+        std::ssize(whole) + use.getOperandNumber() - op->getNumOperands();
+    if (d < 0 || !ranges.provesAtMost(0, low) ||
+        !ranges.provesAtMost(high + window[d], whole[d]))
+      return;
+    auto dimensions = llvm::to_vector(dimensionsInBounds(op));
+    dimensions.insert(llvm::lower_bound(dimensions, d), d);
+    op->setAttr(kInBounds,
+                DenseI64ArrayAttr::get(op->getContext(), dimensions));
+  };
+  root->walk([&](WhileOp loop) {
+    if (std::optional<Counter> counter = findCounter(loop))
+      visitBoundedUses(*counter, ranges, mark);
+  });
 }
 
 } // namespace plait::stablehlo

@@ -22,7 +22,8 @@ def SimplifyPass : Pass<"stablehlo-simplify"> {
     - `dot_general` and `convolution` absorb the transposes of their operands.
     - A `case` on a constant is its branch. Loops lose their unchanged, duplicate and dead values.
     - A counted loop of one trip is its body, and one of a few light trips is unrolled. In any
-      other, an index that the counter's range keeps from being negative is not wrapped.
+      other, an index that the counter's range keeps from being negative is not wrapped, and the
+      start of a window that it keeps inside is marked `plait.in_bounds`, and not clamped.
     - Invariants leave loops, except what is free anyway: broadcasts, iotas and ops on constants.
     - Equal ops merge, so a region may come to use a value from outside it.
 

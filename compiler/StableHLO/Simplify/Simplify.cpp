@@ -86,10 +86,11 @@ struct SimplifyPass : impl::SimplifyPassBase<SimplifyPass> {
       // The driver succeeds when its one sweep has found nothing to do.
       bool rewritten = failed(applyPatternsGreedily(root, frozen, config));
       rewritten |= simplifyLoops(root);
-      rewritten |= simplifyCountedLoops(root);
+      rewritten |= simplifyCountedLoops(root, ranges);
       if (!rewritten)
         break;
     }
+    markStartsInBounds(root, ranges);
   }
 };
 } // namespace

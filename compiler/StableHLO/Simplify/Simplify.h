@@ -63,7 +63,9 @@ void addBranchPatterns(mlir::RewritePatternSet &patterns);
 /// Returns whether anything changed. This is no pattern, since the driver would
 /// try it again on the whole loop after each change inside.
 bool simplifyLoops(mlir::Operation *root);
-bool simplifyCountedLoops(mlir::Operation *root);
+bool simplifyCountedLoops(mlir::Operation *root, const Ranges &ranges);
+/// Comes last, since a rewrite could leave its marks untrue.
+void markStartsInBounds(mlir::Operation *root, const Ranges &ranges);
 
 /// A `broadcast_in_dim`, or a `reshape` that only adds dimensions of size 1.
 struct Broadcast {

@@ -66,6 +66,7 @@ def emulated(emulator, tmp_path, monkeypatch):
 
 
 TESTS = [
+    test_contractions.test_integers_in_pairs,
     test_contractions.test_narrow_weights,
     test_control_flow.test_scans_and_whiles,
     test_maps.test_transpositions_in_bands,

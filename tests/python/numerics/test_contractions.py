@@ -6,7 +6,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from harness import Case, Random, Whole, bf16, check, type_name, weights
+from harness import (
+    Case,
+    Random,
+    Whole,
+    bf16,
+    check,
+    compare,
+    compile_static,
+    report,
+    type_name,
+    weights,
+)
 from jax import lax
 
 import plait
@@ -82,14 +93,112 @@ def test_narrow_weights():
             lambda x: x @ constant(np.int8, 70, 37).astype(bf16), Random("m, 70", bf16)
         ),
     }
-    check(cases, {"m": 1}, {"m": 31}, {"m": 13})
+    check(cases, {"m": 1}, {"m": 150}, {"m": 13})
 
 
-def test_narrow_weights_stay_narrow_in_the_file(tmp_path):
-    w = jnp.asarray(weights(512, 512).astype(np.int8))
+def test_weights_with_a_scale_for_each_group():
+    def dequantized(dtype, rows, depth, group):
+        values = np.random.default_rng(0).integers(0, 16, (rows, depth // group, group))
+        values = jnp.asarray((values + jnp.iinfo(dtype).min).astype(dtype)).astype(np.float32)
+        groups = rows, depth // group, 1
+        return ((values - weights(*groups) ** 2) * weights(*groups)).reshape(rows, depth)
+
+    cases = {
+        f"{type_name(dtype)} {rows}x{depth}/{group}": Case(
+            lambda x, sizes=(dtype, rows, depth, group): x @ dequantized(*sizes).T, f"m, {depth}"
+        )
+        for dtype in (jnp.int4, jnp.uint4, np.int8)
+        for rows, depth, group in [(128, 288, 32), (83, 60, 12), (20, 40, 4)]
+    }
+    check(cases, {"m": 1}, {"m": 20}, {"m": 6})
+
+
+def test_integers_in_pairs():
+    def product(formula, *types):
+        shapes = [", ".join(x) for x in formula.split("->")[0].split(",")]
+        limits = [(np.iinfo(t).min, np.iinfo(t).max + 1) for t in types]
+        return Case(
+            lambda *x: jnp.einsum(formula, *(y.astype(np.int32) for y in x)),
+            *(Random(x, t, *ends) for x, t, ends in zip(shapes, types, limits)),
+        )
+
+    cases = {
+        "int8": product("mk,kn->mn", np.int8, np.int8),
+        "uint8 by int8": product("mk,nk->mn", np.uint8, np.int8),
+        "int16, whose sums wrap": product("km,kn->nm", np.int16, np.int16),
+        "uint16": product("mk,kn->mn", np.uint16, np.int8),
+        "batched": product("mnk,mkn->mn", np.int8, np.uint8),
+        "weights": Case(
+            lambda x: lax.dot(
+                x, (40 * weights(71, 37)).astype(np.int8), preferred_element_type="i"
+            ),
+            Random("m, 71", np.int8, -128, 128),
+        ),
+    }
+    sizes = [(5, 33, 70), (1, 1, 1), (3, 0, 9), (150, 1100, 19)]
+    check(cases, *(dict(zip("mkn", size)) for size in sizes), exact=True)
+
+
+@pytest.mark.parametrize("sizes", [(5, 33, 70), (1, 64, 40), (150, 1100, 19)])
+def test_bf16_where_subnormals_are_flushed(sizes):
+    def dot(x, y):
+        return lax.dot(x, y, preferred_element_type=np.float32)
+
+    sizes = dict(zip("mkn", sizes))
+    w = weights(sizes["k"], 37).astype(bf16)
+    cases = {
+        "arguments": Case(dot, Random("m, k", bf16), Random("k, n", bf16)),
+        "transposed": Case(lambda x, y: x.T @ y.T, Random("k, m", bf16), Random("n, k", bf16)),
+        "weights": Case(lambda x: dot(x, w), Random("m, k", bf16)),
+        "two weights": Case(lambda x: x + dot(jnp.asarray(w).T, w), "37, 37"),
+        "scores": Case(
+            lambda q, k, v: jax.nn.softmax(dot(q, k.T) / 4) @ v,
+            *(Random("200, 32", bf16), Random("n, 32", bf16), "n, 20"),
+        ),
+        "attention": Case(
+            lambda q, k: dot(jax.nn.softmax(dot(q, k) / 32).astype(bf16), k.T).astype(bf16),
+            Random("m, k", bf16),
+            Random("k, n", bf16),
+        ),
+    }
+    flushing = {"flushing": compile_static(cases, sizes, flush_subnormals=True)}
+    report(list(compare(cases, sizes, flushing, exact=False)))
+
+
+def test_bf16_products_keep_subnormals():
+    x, y = np.full((8, 64), 2.0**-130, bf16), np.ones((64, 16), bf16)
+    (result,) = plait.compile(jax.jit(jnp.dot).lower(x, y))(x, y)
+    assert (np.asarray(result).astype(np.float64) == 2.0**-124).all()
+
+
+@pytest.mark.parametrize("rows", [1, 200])
+@pytest.mark.parametrize("dtype", [np.int8, jnp.int4])
+def test_narrow_weights_stay_narrow_in_the_file(tmp_path, dtype, rows):
+    w = jnp.asarray(weights(512, 512).astype(np.int8).astype(dtype))
     program = jax.jit(lambda x: x @ (w.astype(np.float32) * weights(512)))
-    plait.compile(program.lower(np.ones((1, 512), np.float32))).save(tmp_path / "narrow.plait")
-    assert (tmp_path / "narrow.plait").stat().st_size < 1.2 * w.size
+    plait.compile(program.lower(np.ones((rows, 512), np.float32))).save(tmp_path / "narrow.plait")
+    assert (tmp_path / "narrow.plait").stat().st_size < 1.2 * w.size * jnp.iinfo(dtype).bits / 8
+
+
+def test_an_epilogue_reads_the_rearranged_operand():
+    def residual(rearrange):
+        return lambda x: (h := rearrange(x)) + h @ weights(32, 32)
+
+    cases = {
+        "reshape": Case(residual(lambda x: x.reshape(-1, 32)), "4, 10, 32"),
+        "slice": Case(residual(lambda x: x[1:]), "41, 32"),
+        "reverse": Case(residual(lambda x: x[::-1]), "40, 32"),
+    }
+    check(cases)
+
+
+def test_a_packed_operand_with_shared_terms():
+    def program(x, y):
+        for _ in range(20):
+            y = y * y + y
+        return x @ y
+
+    check({"recurrence": Case(program, "8, 64", Random("64, 64", np.float32, -1, 0))})
 
 
 def test_long_sums():

@@ -32,11 +32,11 @@ def test_sorts():
         "in a loop": Case(lambda x: lax.fori_loop(0, 3, lambda _, y: jnp.sort(y - x), -x), "n"),
         "of a constant": Case(lambda x: x[..., None] + jnp.sort(np.float32([3, 1, 2])), "m, n"),
     }
-    sizes = [(3, 5), (1, 1), (0, 4), (4, 0), (2, 64), (1, 4099), (131, 67)]
+    sizes = [(3, 5), (1, 1), (0, 4), (4, 0), (2, 64), (1, 4099), (1, 20011), (131, 67)]
     check(cases, *(dict(zip("mn", size)) for size in sizes), exact=True)
 
 
-@pytest.mark.parametrize("length", [37, 100, 2500])
+@pytest.mark.parametrize("length", [3, 37, 100, 700, 17000])
 def test_each_type(length):
     def sort(x):
         return lax.sort_key_val(x, lax.broadcasted_iota(np.int16, x.shape, 1))
@@ -49,7 +49,8 @@ def test_each_type(length):
 @pytest.mark.parametrize(
     ("name", "dtype"), [("i16", np.int16), ("ui32", np.uint32), ("i64", np.int64)]
 )
-def test_every_digit_of_a_key_counts(direction, operands, name, dtype):
+@pytest.mark.parametrize("length", [900, 17000])
+def test_every_digit_of_a_key_counts(direction, operands, name, dtype, length):
     row, scalar = f"tensor<?x{name}>", f"tensor<{name}>"
     program = f"""
     func.func @main(%x: {row}) -> {row} {{
@@ -61,7 +62,7 @@ def test_every_digit_of_a_key_counts(direction, operands, name, dtype):
       return %0 : {row}
     }}"""
     limits = np.iinfo(dtype)
-    x = np.random.default_rng(0).integers(limits.min, limits.max, 3000, dtype, endpoint=True)
+    x = np.random.default_rng(0).integers(limits.min, limits.max, length, dtype, endpoint=True)
     x >>= (np.arange(len(x)) % limits.bits).astype(dtype)
     step = 1 if (direction == "LT") == (operands == "%a, %b") else -1
     np.testing.assert_array_equal(plait.compile(program)(x)[0], np.sort(x)[::step])

@@ -42,6 +42,39 @@ def test_a_step_neither_copies_nor_computes_the_whole_array(cli, name):
     assert updates <= {"dynamic_update_slice", "scatter"}
 
 
+def test_windows_that_a_counter_moves_to_an_edge_or_over_it():
+    def case(start, spare):
+        def run(x):
+            def step(i, y):
+                at = start(i, x.shape[0])
+                part = lax.dynamic_slice_in_dim(x, at, 3, allow_negative_indices=False)
+                return lax.dynamic_update_slice_in_dim(
+                    y, part + i, at, 0, allow_negative_indices=False
+                )
+
+            return lax.fori_loop(0, x.shape[0] - spare, step, -x)
+
+        return Case(run, "n + 12")
+
+    starts = {
+        "up": lambda i, n: i,
+        "one before": lambda i, n: i - 1,
+        "one after": lambda i, n: i + 1,
+        "down": lambda i, n: n - 3 - i,
+    }
+    cases = {f"{name} {spare}": case(f, spare) for name, f in starts.items() for spare in (1, 2, 3)}
+    check(cases, {"n": 1}, {"n": 30}, exact=True)
+
+
+def test_a_program_cannot_claim_that_a_window_is_inside():
+    program = """func.func @main(%x: tensor<4xf32>, %i: tensor<i32>) -> tensor<1xf32> {
+      %0 = "stablehlo.dynamic_slice"(%x, %i) {slice_sizes = array<i64: 1>,
+        plait.in_bounds = array<i64: 0>} : (tensor<4xf32>, tensor<i32>) -> tensor<1xf32>
+      return %0 : tensor<1xf32>
+    }"""
+    assert plait.compile(program)(np.float32([1, 2, 3, 4]), np.int32(9))[0] == 4
+
+
 def test_choices_and_branches():
     def scanned(step):
         return Case(BENCHMARK["scanned"](step), "n", PLACES)

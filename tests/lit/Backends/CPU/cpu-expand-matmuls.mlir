@@ -11,3 +11,12 @@ func.func @convolution(%x: tensor<9x2xf32>, %w: tensor<1x6x16xf32>) -> tensor<5x
       : (tensor<9x2xf32>, tensor<1x6x16xf32>) -> tensor<5x10xf32>
   return %0 : tensor<5x10xf32>
 }
+
+// CHECK-LABEL: @pairs_of_bf16
+// CHECK: stablehlo.bitcast_convert {{.*}} -> tensor<1x5x6xf32>
+// CHECK: stablehlo.dot_general {{.*}} (tensor<1x5x12xf32>, tensor<1x12x16xf32>)
+func.func @pairs_of_bf16(%x: tensor<5x6xi32>, %w: tensor<1x6x16xi32>) -> tensor<5x16xf32> {
+  %0 = cpu.matmul %x, %w batch <[]> rows <[6]> taps <[]> by <[]> depth <6>
+      : (tensor<5x6xi32>, tensor<1x6x16xi32>) -> tensor<5x16xf32>
+  return %0 : tensor<5x16xf32>
+}

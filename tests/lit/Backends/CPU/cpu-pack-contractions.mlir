@@ -85,3 +85,11 @@ func.func @these_stay_reductions(%m: tensor<64x64xf32>, %v: tensor<64xf32>, %sma
   return %column, %row, %tiny, %integers, %depthwise
       : tensor<64xf32>, tensor<64xf32>, tensor<4x4xf32>, tensor<64x64xi32>, tensor<1x7x8xf32>
 }
+
+// CHECK-LABEL: @short_integers_go_in_pairs
+// CHECK: %[[PAIRS:.*]] = stablehlo.plait.reinterpret {{.*}} tensor<8x24xi16> to tensor<8x12xi32>
+// CHECK: cpu.matmul %[[PAIRS]], {{.*}} depth <12>
+func.func @short_integers_go_in_pairs(%x: tensor<8x23xi8>, %y: tensor<23x16xi8>) -> tensor<8x16xi32> {
+  %0 = stablehlo.dot_general %x, %y, contracting_dims = [1] x [0] : (tensor<8x23xi8>, tensor<23x16xi8>) -> tensor<8x16xi32>
+  return %0 : tensor<8x16xi32>
+}

@@ -29,3 +29,12 @@ func.func @not_packed(%x: !m) {
   %0 = cpu.matmul %x, %x batch <[]> rows <[16]> taps <[]> by <[]> depth <16> : (!m, !m) -> !m
   return
 }
+
+// -----
+
+func.func @other_type(%x: tensor<8x16xf32>, %w: tensor<1x16x16xf32>) {
+  // expected-error @+1 {{cannot sum products of 'f32' in 'i32'}}
+  %0 = cpu.matmul %x, %w batch <[]> rows <[16]> taps <[]> by <[]> depth <16>
+      : (tensor<8x16xf32>, tensor<1x16x16xf32>) -> tensor<8x16xi32>
+  return
+}

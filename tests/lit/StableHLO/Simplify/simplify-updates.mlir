@@ -85,6 +85,29 @@ func.func @a_counter_needs_no_wrapping(%start: !v, %part: !w, %n: !i) -> !v {
   return %0#1 : !v
 }
 
+// CHECK-LABEL: @only_a_window_that_stays_inside_needs_no_clamp
+// CHECK: } do {
+// CHECK: stablehlo.dynamic_slice {{.*}} {plait.in_bounds = array<i64: 0>}
+// CHECK-NOT: plait.in_bounds
+// CHECK: stablehlo.dynamic_update_slice
+// CHECK-NOT: plait.in_bounds
+// CHECK: stablehlo.return
+func.func @only_a_window_that_stays_inside_needs_no_clamp(%start: tensor<21xf32>, %y: tensor<21xf32>) -> tensor<21xf32> {
+  %zero = stablehlo.constant dense<0> : !i
+  %one = stablehlo.constant dense<1> : !i
+  %limit = stablehlo.constant dense<20> : !i
+  %0:2 = stablehlo.while(%i = %zero, %x = %start) : !i, tensor<21xf32> cond {
+    %more = stablehlo.compare LT, %i, %limit : (!i, !i) -> !b
+    stablehlo.return %more : !b
+  } do {
+    %next = stablehlo.add %i, %one : !i
+    %part = stablehlo.dynamic_slice %y, %i, sizes = [2] : (tensor<21xf32>, !i) -> tensor<2xf32>
+    %new = stablehlo.dynamic_update_slice %x, %part, %next : (tensor<21xf32>, tensor<2xf32>, !i) -> tensor<21xf32>
+    stablehlo.return %next, %new : !i, tensor<21xf32>
+  }
+  return %0#1 : tensor<21xf32>
+}
+
 // CHECK-LABEL: @one_value_stacked_twice
 // CHECK: %[[STACK:.*]] = stablehlo.while
 // CHECK: return %[[STACK]], %[[STACK]]

@@ -1,0 +1,19 @@
+// Starts of windows that are known to need no clamp.
+
+#pragma once
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Operation.h"
+
+namespace plait::stablehlo {
+
+/// On a dynamic slice or update: the dimensions whose start keeps the window
+/// inside the operand.
+inline constexpr llvm::StringLiteral kInBounds = "plait.in_bounds";
+
+inline llvm::ArrayRef<int64_t> dimensionsInBounds(mlir::Operation *op) {
+  auto dimensions = op->getAttrOfType<mlir::DenseI64ArrayAttr>(kInBounds);
+  return dimensions ? dimensions.asArrayRef() : llvm::ArrayRef<int64_t>();
+}
+
+} // namespace plait::stablehlo
