@@ -1,10 +1,14 @@
 """Each way of running a workload. An engine returns a call that gives the flat results."""
 
 import os
+import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -153,11 +157,40 @@ def openvino(work: Workload, watch: Stopwatch) -> Call:
     return lambda: twin.drive(lambda *inputs: request.infer(inputs).to_tuple(), *work.inputs)
 
 
+def pytorch(work: Workload, watch: Stopwatch, compiles: bool) -> Call:
+    if work.module is None:
+        raise NotApplicable
+    import torch
+
+    module, tensors = work.module
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    torch.set_grad_enabled(False)
+    if compiles:  # at the first call; freezing lets it fold and pack the weights, as Plait does
+        module = torch.compile(module, options={"freezing": True})
+    return lambda: [module(*tensors).numpy()]
+
+
+def llama_cpp(work: Workload, watch: Stopwatch) -> Call:
+    if work.function.__name__ != "continue_text":
+        raise NotApplicable
+    if not shutil.which("llama-server"):
+        raise RuntimeError("llama-server is not on PATH")
+    from llama_cpp_twin import Server
+
+    server = Server(work, Path(tempfile.mkdtemp()))
+    with watch.running():
+        server.start()
+    return server.generate
+
+
 ENGINES: dict[str, Callable[[Workload, Stopwatch], Call]] = {
     "xla": jit,
     "iree": iree,
     "onnxruntime": onnxruntime,
     "openvino": openvino,
+    "torch": partial(pytorch, compiles=False),
+    "torch-compile": partial(pytorch, compiles=True),
+    "llama-cpp": llama_cpp,
     "plait": plait_static,
     "plait-dynamic": plait_dynamic,
     "plait-jax": jit,

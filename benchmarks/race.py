@@ -12,11 +12,11 @@ if one of Plait's engines failed or gave a wrong result.
 import argparse
 import json
 import multiprocessing
-import os
 import runpy
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import tomllib
 from dataclasses import asdict, dataclass, field
@@ -24,12 +24,18 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
+from engines import ENGINES, NotApplicable, Stopwatch
+from limits import Amounts, demands_of, measure_machine
+from workloads import WORKLOADS, Workload
 
-PEERS = ("xla", "iree", "onnxruntime", "openvino")
+PEERS = ("xla", "iree", "onnxruntime", "openvino", "torch", "torch-compile", "llama-cpp")
 OURS = ("plait", "plait-dynamic", "plait-jax")
 DEFAULT_ENGINES = (*PEERS, *OURS)
 SPEED_GROUPS = ["models", "training", "science", "slow_spots"]
+#: Those whose time goes to matrix products.
+NETWORK_GROUPS = ("models", "transformers", "training", "pytorch")
 TURN_SECONDS = 0.2
 SETTLE_SECONDS = 0.1  # lets the last engine's spinning threads park
 
@@ -45,8 +51,6 @@ class Entry:
 
 
 def workloads(extra_files: list[str]) -> dict[str, Any]:
-    from workloads import WORKLOADS
-
     for path in extra_files:
         runpy.run_path(path)
     return WORKLOADS
@@ -63,11 +67,9 @@ def install(wanted: set[str]) -> None:
             sys.exit(f"error: cannot install the packages for {', '.join(groups)}")
 
 
-def serve(pipe: Connection, engine: str, name: str, extra_files: list[str]) -> None:
-    os.environ["JAX_PLATFORMS"] = "plait" if engine == "plait-jax" else "cpu"
-    import jax
-    from engines import ENGINES, NotApplicable, Stopwatch
-
+def serve(pipe: Connection, engine: str, name: str, extra_files: list[str], folder: str) -> None:
+    tempfile.tempdir = folder  # which outlives this process, and is then removed
+    jax.config.update("jax_platforms", "plait" if engine == "plait-jax" else "cpu")
     try:
         work, watch = workloads(extra_files)[name][1](), Stopwatch()
         if work.x64:
@@ -121,7 +123,7 @@ def receive(pipe: Connection, patience: float) -> Any:
         return ("failed: crashed",)
 
 
-def race(name: str, args: argparse.Namespace) -> dict[str, Entry]:
+def race(name: str, args: argparse.Namespace, folder: str) -> dict[str, Entry]:
     """Runs one workload. XLA always runs, and first: its results are the reference."""
     context = multiprocessing.get_context("spawn")
     entries: dict[str, Entry] = {}
@@ -130,7 +132,8 @@ def race(name: str, args: argparse.Namespace) -> dict[str, Entry]:
     expected: list[np.ndarray] = []
     for engine in dict.fromkeys(["xla", *args.engines.split(",")]):
         pipe, far_end = context.Pipe()
-        processes.append(context.Process(target=serve, args=(far_end, engine, name, args.load)))
+        arguments = far_end, engine, name, args.load, folder
+        processes.append(context.Process(target=serve, args=arguments))
         processes[-1].start()
         far_end.close()
         status, *outcome = receive(pipe, args.patience)
@@ -176,7 +179,8 @@ def report(name: str, entries: dict[str, Entry]) -> None:
     print(name)
     for engine, entry in entries.items():
         if entry.status != "ok":
-            print(f"  {engine:14}{entry.status}", flush=True)
+            if entry.status != "n/a":
+                print(f"  {engine:14}{entry.status}", flush=True)
             continue
         best = fastest_peer(entries)
         print(
@@ -186,6 +190,19 @@ def report(name: str, entries: dict[str, Entry]) -> None:
             f"   compile {entry.compile_seconds:.2f} s   error {entry.error:.0e}",
             flush=True,
         )
+
+
+def report_limits(work: Workload, machine: Amounts, entries: dict[str, Entry]) -> None:
+    demands = demands_of(work)
+    limits = {
+        "arithmetic": demands.operations / machine.operations,
+        "memory": demands.bytes / machine.bytes,
+    }
+    ours = next((entries[e] for e in OURS if e in entries and entries[e].rounds), None)
+    for name, seconds in limits.items():
+        if ours and seconds:
+            share = seconds / statistics.median(ours.rounds)
+            print(f"  {name:14}{seconds * 1e3:10.3f} ms{share:9.0%} of Plait's time", flush=True)
 
 
 def summarize(group: str, races: list[dict[str, Entry]]) -> None:
@@ -218,6 +235,7 @@ def main() -> int:
     parser.add_argument("--install", action="store_true", help="first install what the run needs")
     args = parser.parse_args()
 
+    jax.config.update("jax_platforms", "cpu")
     groups = {name: group for name, (group, _) in workloads(args.load).items()}
     known = {*groups, *groups.values()}
     if unknown := set(args.names) - known:
@@ -229,10 +247,18 @@ def main() -> int:
     if args.install:
         install(engines | {groups[name] for name in chosen})
 
+    machine = None
+    if any(groups[name] in NETWORK_GROUPS for name in chosen):
+        machine = measure_machine()
+        print(f"limits: {machine.operations / 1e9:.0f} GFLOP/s, {machine.bytes / 1e9:.1f} GB/s")
+
     races: dict[str, dict[str, Entry]] = {}
     for name in chosen:
-        races[name] = race(name, args)
+        with tempfile.TemporaryDirectory() as folder:
+            races[name] = race(name, args, folder)
         report(name, races[name])
+        if machine and groups[name] in NETWORK_GROUPS:
+            report_limits(WORKLOADS[name][1](), machine, races[name])
         if args.json:
             args.json.write_text(json.dumps(races, indent=1, default=asdict))
     for group in dict.fromkeys(groups[name] for name in races):

@@ -21,7 +21,7 @@ def checkpoint(name: str, without: tuple[str, ...] = ()) -> dict[str, np.ndarray
     return {
         key: value
         for key, value in tensors.items()
-        if value.dtype == np.float32 and not any(part in key for part in without)
+        if jnp.issubdtype(value.dtype, jnp.floating) and not any(part in key for part in without)
     }
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import jax.numpy as jnp
@@ -40,9 +41,6 @@ def from_torch(
 ) -> Workload:
     """`forward(model, *inputs)` as a workload. `shapes` names every axis; "_" is a fixed one."""
     import torch
-    import torchax.export
-
-    allow_symbolic_arange()
 
     class Program(torch.nn.Module):
         def __init__(self) -> None:
@@ -65,13 +63,22 @@ def from_torch(
     )
     with torch.no_grad():
         program = torch.export.export(Program(), tensors, dynamic_shapes=(dynamic,))
-    states, function = torchax.export.exported_program_to_jax(program)
-    weights = {f"{i:04}": np.asarray(state) for i, state in enumerate(states)}
+    states = program.state_dict | program.constants
+    weights = {name: state.detach().numpy() for name, state in states.items()}
+
+    @cache
+    def translate() -> Any:
+        """Only on demand, since `torch.compile` fails in a process that has imported torchax."""
+        import torchax.export
+
+        allow_symbolic_arange()
+        return torchax.export.exported_program_to_jax(program, export_raw=True)
 
     def run(weights: Weights, *inputs: Array) -> Any:
-        return function([weights[name] for name in sorted(weights)], inputs)
+        names, _, function = translate()
+        return function([weights[name] for name in names], inputs)
 
-    return Workload(run, inputs, weights, tolerance, shapes, bounds)
+    return Workload(run, inputs, weights, tolerance, shapes, bounds, module=(Program(), tensors))
 
 
 def padding_mask(batch: int, length: int) -> np.ndarray:

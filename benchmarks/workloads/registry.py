@@ -30,6 +30,8 @@ class Workload:
     x64: bool = False
     #: False where `jax.export` refuses the program, so that it runs only under `jax.jit`.
     exportable: bool = True
+    #: For a PyTorch program: its module, and the tensors to call that with.
+    module: tuple[Any, tuple[Any, ...]] | None = None
 
 
 #: name -> (group, builder)

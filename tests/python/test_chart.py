@@ -10,6 +10,7 @@ def test_draws_the_median_ratio_of_each_finished_workload(tmp_path):
     def race(status, rounds):
         return {
             "xla": {"status": "ok", "rounds": [8, 9, 8]},
+            "iree": {"status": "ok", "rounds": [3, 3, 3]},
             "plait": {"status": status, "rounds": rounds},
         }
 
@@ -20,3 +21,5 @@ def test_draws_the_median_ratio_of_each_finished_workload(tmp_path):
     assert ">waves<" in chart.read_text()
     assert ">4.0x<" in chart.read_text()
     assert "broken" not in chart.read_text()
+    subprocess.run([sys.executable, script, races, chart, "waves", "--best"], check=True)
+    assert ">1.5x<" in chart.read_text()
