@@ -7,7 +7,7 @@ enum { kLanes = 16 };
 #else
 enum { kLanes = 8 };
 #endif
-enum { kSums = 12, kStreams = 4, kLineFloats = 16, kAhead = 512 };
+enum { kSums = 12, kStreams = 8, kLineFloats = 16, kAhead = 256 };
 
 typedef float Vector __attribute__((vector_size(kLanes * sizeof(float))));
 
@@ -32,7 +32,7 @@ double stream(const float *data, size_t count) {
   float sum = 0;
   for (size_t i = 0; i + kAhead < length; i += kLineFloats)
     for (const float *next = data + i; next < data + count; next += length) {
-      __builtin_prefetch(next + kAhead, 0, 2);
+      __builtin_prefetch(next + kAhead);
       sum += *next;
     }
   sink[0] = sum * 0;

@@ -36,7 +36,8 @@ def measure_machine() -> Amounts:
         loops = ctypes.CDLL(flags[-1])
     loops.multiply.restype = loops.stream.restype = ctypes.c_double
     threads = len(os.sched_getaffinity(0))
-    parts = np.ones((threads, (1 << 28) // threads), np.float32)
+    # Streams a power of two apart would compete for the same sets of the cache.
+    parts = np.ones((threads, 240_000_000 // threads), np.float32)
 
     def best_rate(run: Callable[[np.ndarray], float]) -> float:
         rates = []

@@ -27,7 +27,7 @@ from typing import Any
 import jax
 import numpy as np
 from engines import ENGINES, NotApplicable, Stopwatch
-from limits import Amounts, demands_of, measure_machine
+from limits import demands_of, measure_machine
 from workloads import WORKLOADS, Workload
 
 PEERS = ("xla", "iree", "onnxruntime", "openvino", "torch", "torch-compile", "llama-cpp")
@@ -192,11 +192,12 @@ def report(name: str, entries: dict[str, Entry]) -> None:
         )
 
 
-def report_limits(work: Workload, machine: Amounts, entries: dict[str, Entry]) -> None:
-    demands = demands_of(work)
+def report_limits(work: Workload, entries: dict[str, Entry]) -> None:
+    """The machine is measured for each workload, since its speed drifts."""
+    machine, demands = measure_machine(), demands_of(work)
     limits = {
-        "arithmetic": demands.operations / machine.operations,
-        "memory": demands.bytes / machine.bytes,
+        f"{machine.operations / 1e9:.0f} GFLOP/s": demands.operations / machine.operations,
+        f"{machine.bytes / 1e9:.1f} GB/s": demands.bytes / machine.bytes,
     }
     ours = next((entries[e] for e in OURS if e in entries and entries[e].rounds), None)
     for name, seconds in limits.items():
@@ -247,18 +248,13 @@ def main() -> int:
     if args.install:
         install(engines | {groups[name] for name in chosen})
 
-    machine = None
-    if any(groups[name] in NETWORK_GROUPS for name in chosen):
-        machine = measure_machine()
-        print(f"limits: {machine.operations / 1e9:.0f} GFLOP/s, {machine.bytes / 1e9:.1f} GB/s")
-
     races: dict[str, dict[str, Entry]] = {}
     for name in chosen:
         with tempfile.TemporaryDirectory() as folder:
             races[name] = race(name, args, folder)
         report(name, races[name])
-        if machine and groups[name] in NETWORK_GROUPS:
-            report_limits(WORKLOADS[name][1](), machine, races[name])
+        if groups[name] in NETWORK_GROUPS:
+            report_limits(WORKLOADS[name][1](), races[name])
         if args.json:
             args.json.write_text(json.dumps(races, indent=1, default=asdict))
     for group in dict.fromkeys(groups[name] for name in races):
