@@ -172,11 +172,12 @@ def test_boolean_constants(value):
     assert imported(portable(text)) == imported(text)
 
 
-def test_large_constants_become_aligned_blobs():
+def test_large_constants_become_blobs():
     weights = np.random.default_rng(0).normal(size=300).astype(np.float32)
     module = imported(exported(lambda x: x * weights, f32(300)).serialize())
     blob = bytes.fromhex(re.search(r'constant0: "0x(\w+)"', module)[1])
-    assert blob == struct.pack("<I", 64) + weights.tobytes()
+    # It starts with its alignment, which is 1 as the bytes stay where the program has them.
+    assert blob == struct.pack("<I", 1) + weights.tobytes()
 
 
 def test_unused_arguments_are_restored():

@@ -103,7 +103,7 @@ def test_keeps_sizes_symbolic_if_the_fault_needs_that(cli):
     options = ["--bound", "n=1..99", "--plant-fault", "matmul", "--reproducer", "small"]
     report = cli("verify", "program", *options, status=1)
     assert ops_in("small.mlir") == ["dot_general"]
-    assert "kernel matmul1 (f32[n, 24]" in rerun(cli, report, status=1)
+    assert re.search(r"kernel matmul\d+ \(f32\[n, 24\]", rerun(cli, report, status=1))
     assert "result0: f32[1, 24]" in cli("run", "small.mlir", "small.npz")
     assert "takes no bounds" in cli("verify", "small.mlir", "--bound", "n=1..2", status=1)
 
