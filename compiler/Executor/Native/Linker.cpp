@@ -4,6 +4,7 @@
 
 #include "Executor/Native/Linker.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ExecutionEngine/JITLink/JITLink.h"
 #include "llvm/ExecutionEngine/JITLink/aarch64.h"
 #include "llvm/ExecutionEngine/JITLink/x86_64.h"
@@ -57,6 +58,27 @@ struct Linker : JITLinkMemoryManager {
   std::string errors;
 };
 
+/// JITLink orders its slots and stubs by where they lie in memory, unless they
+/// have addresses. With these, a program always gives the same file.
+Error orderTables(LinkGraph &graph) {
+  auto nameOf = [](Block *entry) {
+    Symbol *target = &entry->edges().begin()->getTarget();
+    while (!target->hasName())
+      target = &target->getBlock().edges().begin()->getTarget();
+    return *target->getName();
+  };
+  for (Section &section : graph.sections()) {
+    if (!section.getName().starts_with("$__"))
+      continue;
+    auto entries = filter_to_vector(
+        section.blocks(), [](Block *block) { return !block->edges_empty(); });
+    std::ranges::sort(entries, {}, nameOf);
+    for (auto [number, entry] : enumerate(entries))
+      entry->setAddress(orc::ExecutorAddr(number * entry->getSize()));
+  }
+  return Error::success();
+}
+
 struct ObjectContext : JITLinkContext {
   explicit ObjectContext(Linker &linker)
       : JITLinkContext(nullptr), linker(linker) {}
@@ -93,6 +115,7 @@ struct ObjectContext : JITLinkContext {
   }
 
   Error modifyPassConfig(LinkGraph &, PassConfiguration &passes) override {
+    passes.PostPrunePasses.emplace_back(orderTables);
     passes.PostFixupPasses.emplace_back([this](LinkGraph &graph) {
       Edge::Kind pointer = graph.getTargetTriple().isAArch64()
                                ? Edge::Kind{aarch64::Pointer64}
