@@ -30,6 +30,7 @@ function(plait_check_requirements)
   plait_require(HEADER flatbuffers/flatbuffers.h libflatbuffers-dev)
   plait_require(HEADER dlpack/dlpack.h libdlpack-dev)
   plait_require(HEADER xxhash.h libxxhash-dev)
+  plait_require(HEADER nlohmann/json.hpp nlohmann-json3-dev)
   # A user's toolchain may not look where these were found.
   include_directories(SYSTEM ${header_folders})
   if(PLAIT_COMPILER)

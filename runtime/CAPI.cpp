@@ -16,8 +16,9 @@ struct plait_error {
   std::string message;
 };
 
-struct plait_executable {
-  std::shared_ptr<const Executable> shared;
+struct plait_weights {
+  std::shared_ptr<const Weights> shared;
+  std::vector<const Weights::Tensor *> list = shared->list();
 };
 
 struct plait_session : Session {
@@ -61,6 +62,13 @@ T *nonNull(T *pointer, const char *name) {
 template <typename T>
 std::span<T> array(T *first, size_t count, const char *name) {
   return {count == 0 ? first : nonNull(first, name), count};
+}
+
+Memory copyOf(const void *data, size_t size, const char *purpose) {
+  auto bytes = array(static_cast<const std::byte *>(data), size, "data");
+  Memory copy = allocatePages(size, purpose);
+  std::ranges::copy(bytes, copy.data());
+  return copy;
 }
 
 template <typename Obtain>
@@ -120,6 +128,60 @@ plait_error *plait_load_handlers(const char *path,
   });
 }
 
+plait_error *plait_register_compiler(const char *producer,
+                                     plait_cluster_compiler compiler) {
+  return guard([&] {
+    registerCompiler(nonNull(producer, "producer"),
+                     nonNull(compiler, "compiler"));
+  });
+}
+
+plait_error *plait_weights_open(const char *const *paths, size_t count,
+                                plait_weights **weights) {
+  return guard([&] {
+    *nonNull(weights, "weights") = nullptr;
+    auto opened = std::make_shared<Weights>();
+    for (const char *path : array(paths, count, "paths"))
+      opened->addPath(nonNull(path, "paths"));
+    *weights = new plait_weights{std::move(opened)};
+  });
+}
+
+plait_error *plait_weights_open_copy(const void *data, size_t size,
+                                     const char *name,
+                                     plait_weights **weights) {
+  return guard([&] {
+    *nonNull(weights, "weights") = nullptr;
+    auto opened = std::make_shared<Weights>();
+    opened->addFile(copyOf(data, size, "a copy of the weights"),
+                    name ? name : "the weights");
+    *weights = new plait_weights{std::move(opened)};
+  });
+}
+
+void plait_weights_destroy(plait_weights *weights) { delete weights; }
+
+const DLTensor *plait_weights_get(const plait_weights *weights, size_t index,
+                                  const char **name) {
+  if (!weights || index >= weights->list.size())
+    return nullptr;
+  if (name)
+    *name = weights->list[index]->name.c_str();
+  return &weights->list[index]->view;
+}
+
+plait_error *plait_weights_match(const plait_weights *weights,
+                                 const char *const *names, size_t count,
+                                 const DLTensor **found) {
+  return guard([&] {
+    std::vector<std::string> arguments;
+    for (const char *name : array(names, count, "names"))
+      arguments.emplace_back(nonNull(name, "names"));
+    std::ranges::copy(nonNull(weights, "weights")->shared->match(arguments),
+                      array(found, count, "found").begin());
+  });
+}
+
 plait_error *plait_executable_load(const char *path, uint32_t flags,
                                    plait_executable **executable) {
   return load(path, flags, executable,
@@ -129,12 +191,8 @@ plait_error *plait_executable_load(const char *path, uint32_t flags,
 plait_error *plait_executable_load_copy(const void *data, size_t size,
                                         const char *name, uint32_t flags,
                                         plait_executable **executable) {
-  return load(name, flags, executable, [&] {
-    auto bytes = array(static_cast<const std::byte *>(data), size, "data");
-    Memory copy = allocatePages(size, "a copy of the executable");
-    std::ranges::copy(bytes, copy.data());
-    return copy;
-  });
+  return load(name, flags, executable,
+              [&] { return copyOf(data, size, "a copy of the executable"); });
 }
 
 plait_error *plait_executable_load_borrowed(const void *data, size_t size,
@@ -161,6 +219,24 @@ plait_error *plait_executable_load_borrowed(const void *data, size_t size,
              ", but is at ", data);
     return borrowed;
   });
+}
+
+plait_error *plait_executable_bind_weights(const plait_executable *executable,
+                                           const plait_weights *weights,
+                                           plait_executable **bound) {
+  return guard([&] {
+    *nonNull(bound, "bound") = nullptr;
+    *bound = new plait_executable{
+        nonNull(executable, "executable")
+            ->shared->withWeights(nonNull(weights, "weights")->shared)};
+  });
+}
+
+size_t
+plait_executable_await_specializations(const plait_executable *executable) {
+  Specializations *code =
+      executable ? executable->shared->specializations() : nullptr;
+  return code ? code->await() : 0;
 }
 
 plait_error *plait_executable_save(const plait_executable *executable,
@@ -271,6 +347,34 @@ plait_error *plait_session_call_limited(
 plait_error *plait_session_reserve(plait_session *session,
                                    int64_t scratch_bytes) {
   return guard([&] { nonNull(session, "session")->reserve(scratch_bytes); });
+}
+
+plait_error *plait_session_actual_shapes(plait_session *session,
+                                         DLTensor *results,
+                                         size_t result_count) {
+  return guard([&] {
+    nonNull(session, "session")
+        ->describeActualResults(array(results, result_count, "results"));
+  });
+}
+
+int64_t plait_session_scratch_bytes(const plait_session *session) {
+  return session ? session->scratchBytes() : 0;
+}
+
+plait_error *plait_session_release_scratch(plait_session *session) {
+  return guard([&] { nonNull(session, "session")->releaseScratch(); });
+}
+
+plait_error *plait_session_state(plait_session *session, size_t index,
+                                 DLTensor *tensor) {
+  return guard([&] {
+    *nonNull(tensor, "tensor") = nonNull(session, "session")->viewState(index);
+  });
+}
+
+plait_error *plait_session_reset_state(plait_session *session) {
+  return guard([&] { nonNull(session, "session")->resetState(); });
 }
 
 plait_error *plait_session_set_profiler(plait_session *session,

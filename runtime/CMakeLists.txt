@@ -3,6 +3,7 @@ add_subdirectory(format)
 find_package(Threads REQUIRED)
 
 add_library(PlaitRuntime
+  Binding.cpp
   CAPI.cpp
   CodeImage.cpp
   Cores.cpp
@@ -14,8 +15,11 @@ add_library(PlaitRuntime
   Processor.cpp
   Session.cpp
   Sizes.cpp
+  Specializations.cpp
+  State.cpp
   Tensors.cpp
   ThreadPool.cpp
+  Weights.cpp
   modules/Check.cpp
   modules/Handlers.cpp
   modules/Modules.cpp

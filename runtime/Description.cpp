@@ -21,6 +21,21 @@ std::string signatureOf(const format::FunctionT &function) {
                 results);
 }
 
+/// Each is such as "main: batch = 1, length = 16". All variants have the same.
+std::vector<std::string> describeFixedSizes(const format::HeaderT &header) {
+  std::vector<std::string> texts;
+  for (const auto &body : header.variants.front()->bodies) {
+    const format::FunctionT &function = *header.functions[body->function];
+    if (!body->fixed.empty())
+      texts.push_back(concat(
+          function.name, ": ", join(body->fixed, [&](format::FixedSize fixed) {
+            return concat(function.symbols[fixed.symbol()]->name, " = ",
+                          fixed.value());
+          })));
+  }
+  return texts;
+}
+
 class Describer {
 public:
   explicit Describer(std::pmr::memory_resource &storage)
@@ -61,8 +76,9 @@ private:
                              const format::FunctionT &function) {
     auto staticSize = [&](const auto &dimension) -> int64_t {
       const format::SizeNode &node = function.sizes[dimension->size];
-      return node.kind() == format::SizeKind::Constant ? node.a()
-                                                       : PLAIT_DYNAMIC;
+      return node.kind() == format::SizeKind::Constant && !dimension->actual
+                 ? node.a()
+                 : PLAIT_DYNAMIC;
     };
     auto text = [](const auto &dimension) { return dimension->text.c_str(); };
     return {tensor.name.c_str(),
@@ -74,21 +90,37 @@ private:
   }
 
   static plait_symbol_info describe(const format::SymbolT &symbol) {
-    return {symbol.name.c_str(), symbol.min, symbol.typical, symbol.max};
+    bool isElement = symbol.origin == format::Origin::Element;
+    return {symbol.name.c_str(), symbol.min,
+            symbol.typical,      symbol.max,
+            symbol.argument,     isElement ? int64_t{symbol.dimension} : -1};
   }
 
-  plait_function_info describe(const format::FunctionT &function) {
-    int64_t scratch = function.max_scratch_bytes;
+  plait_function_info describe(const format::FunctionT &function,
+                               const format::HeaderT &header) {
+    int64_t scratch = 0;
+    bool decidesShapes = false;
+    // A call may go to any function of this name.
+    for (const auto &namesake : header.functions) {
+      if (namesake->name != function.name)
+        continue;
+      int64_t most = namesake->max_scratch_bytes;
+      scratch = std::max(scratch, most < 0 ? PLAIT_UNBOUNDED : most);
+      for (const auto &result : namesake->results)
+        for (const auto &dimension : result->shape)
+          decidesShapes |= dimension->actual.has_value();
+    }
     return {function.name.c_str(),
             keep(signatureOf(function)),
             function.arguments.size(),
             list(function.arguments, function),
             function.results.size(),
             list(function.results, function),
-            function.symbols.size(),
+            countEntrySymbols(function),
             list(function.symbols),
-            scratch < 0 ? PLAIT_UNBOUNDED : scratch,
-            function.tree.c_str()};
+            scratch,
+            function.tree.c_str(),
+            decidesShapes};
   }
 
   plait_variant_info describe(const format::VariantT &variant) {
@@ -97,9 +129,20 @@ private:
   }
 
   static plait_segment_info describe(const format::SegmentT &segment) {
-    return {segment.name.c_str(),
-            segment.access == format::Access::Code ? "code" : "read-only",
+    constexpr const char *kAccess[] = {"read-only", "code", "mutable",
+                                       "uninitialized", "ir"};
+    return {segment.name.c_str(), kAccess[static_cast<size_t>(segment.access)],
             static_cast<int64_t>(segment.size), segment.alignment};
+  }
+
+  plait_tensor_info describe(const format::StateT &state) {
+    auto text = [&](int64_t size) { return keep(std::to_string(size)); };
+    return {state.name.c_str(),
+            toDLPack(state.type),
+            static_cast<int32_t>(state.shape.size()),
+            state.shape.data(),
+            array(state.shape, text),
+            false};
   }
 
   static plait_kernel_info describe(const format::KernelT &kernel) {
@@ -119,7 +162,7 @@ plait_executable_info Describer::describe(const FileContents &contents) {
     if (segment->access == format::Access::ReadOnly)
       info.weight_bytes += static_cast<int64_t>(segment->size);
   info.function_count = header.functions.size();
-  info.functions = list(header.functions);
+  info.functions = list(header.functions, header);
   info.target_count = header.targets.size();
   info.targets = list(header.targets);
   info.module_count = header.modules.size();
@@ -138,6 +181,13 @@ plait_executable_info Describer::describe(const FileContents &contents) {
   info.handler_count = handlers.size();
   info.handlers =
       array(handlers, [&](const std::string &name) { return keep(name); });
+  info.state_count = header.states.size();
+  info.states = list(header.states);
+  std::vector<std::string> fixed = describeFixedSizes(header);
+  info.specialization_count = fixed.size();
+  info.specializations =
+      array(fixed, [&](const std::string &text) { return keep(text); });
+  info.specializes = !header.clusters.empty();
   return info;
 }
 

@@ -1,9 +1,11 @@
 #include "EntryChecks.h"
 
 #include "Error.h"
+#include "FileReader.h"
 #include "Tensors.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace plait::runtime {
 namespace {
@@ -21,10 +23,20 @@ std::string describeRange(const format::SymbolT &symbol) {
 } // namespace
 
 EntryChecks::EntryChecks(const format::FunctionT &function,
-                         std::string_view fileName)
+                         std::string_view fileName, std::vector<void *> buffers,
+                         std::span<const std::byte> state)
     : function(function), fileName(fileName), sizes(function),
-      buffers(function.arguments.size() + function.results.size()) {
-  extents.reserve(buffers.size());
+      entrySymbolCount(countEntrySymbols(function)),
+      constraints(function.symbols.size() + 1), buffers(std::move(buffers)),
+      state(state) {
+  for (size_t place = 0; place < this->buffers.size(); ++place)
+    if (!this->buffers[place])
+      places.push_back(place);
+  extents.reserve(places.size());
+  std::vector<size_t> needed = symbolsNeeded(function);
+  for (const auto &constraint : function.constraints)
+    constraints[std::max(needed[constraint->condition], entrySymbolCount)]
+        .push_back(constraint.get());
 }
 
 const format::TensorT &EntryChecks::declared(Slot slot) const {
@@ -95,6 +107,27 @@ int64_t EntryChecks::solve(const format::SymbolT &symbol, int64_t size) const {
   return value;
 }
 
+int64_t EntryChecks::read(const format::SymbolT &symbol,
+                          const DLTensor &tensor) const {
+  checkShape(symbol.argument, tensor);
+  size_t bytes = (tensor.dtype.bits + 7) / 8;
+  uint64_t bits = 0;
+  std::memcpy(&bits,
+              static_cast<std::byte *>(checkMemory(symbol.argument, tensor)) +
+                  symbol.dimension * bytes,
+              bytes);
+  int unused = 64 - tensor.dtype.bits;
+  bits <<= unused;
+  bool isSigned = tensor.dtype.code == kDLInt;
+  int64_t value = isSigned ? static_cast<int64_t>(bits) >> unused
+                           : static_cast<int64_t>(bits >> unused);
+  if (!inRange(symbol, value) || (!isSigned && value < 0))
+    refuse(nameOf(symbol.argument), " holds ", symbol.name, " = ",
+           isSigned ? concat(value) : concat(bits >> unused), "; ", fileName,
+           " allows ", describeRange(symbol));
+  return value;
+}
+
 void EntryChecks::checkShape(Slot slot, const DLTensor &tensor) const {
   const format::TensorT &expected = declared(slot);
   for (size_t index = 0; index < expected.shape.size(); ++index) {
@@ -111,52 +144,97 @@ void EntryChecks::checkShape(Slot slot, const DLTensor &tensor) const {
     auto origin = [&](size_t number) {
       const format::SymbolT &symbol = *function.symbols[number];
       return concat(nameOf(symbol.argument), " has ", symbol.name, " = ",
-                    symbols()[number], " in dimension ", symbol.dimension);
+                    symbols()[number],
+                    symbol.origin == format::Origin::Element ? " in element "
+                                                             : " in dimension ",
+                    symbol.dimension);
     };
-    refuse(observation, dimension.text, " = ", sizes[dimension.size],
-           ", because ", join(used, origin));
+    refuse(observation, dimension.actual ? "room for " : dimension.text + " = ",
+           sizes[dimension.size], ", because ", join(used, origin));
   }
 }
 
-void EntryChecks::checkConstraints() const {
-  for (const auto &constraint : function.constraints) {
+std::optional<std::string>
+EntryChecks::findBrokenConstraint(size_t count) const {
+  for (const format::ConstraintT *constraint : constraints[count]) {
     if (sizes[constraint->condition] >= 0)
       continue;
     std::string message = constraint->message;
     for (size_t index = 0; index < constraint->values.size(); ++index)
       fillSlot(message, index, concat(sizes[constraint->values[index]]));
-    refuse(fileName, " does not allow ",
-           function.symbols.empty() ? "this call" : sizes.describeSymbols(),
-           ": ", message);
+    return message;
   }
+  return std::nullopt;
+}
+
+void EntryChecks::checkConstraints() const {
+  if (std::optional<std::string> cause = findBrokenConstraint(entrySymbolCount))
+    refuse(fileName, " does not allow ",
+           entrySymbolCount == 0 ? "this call"
+                                 : sizes.describeSymbols(entrySymbolCount),
+           ": ", *cause);
+}
+
+bool EntryChecks::mayFit(std::span<const DLTensor> arguments) const {
+  checkArgumentCount(arguments.size());
+  for (Slot slot = 0; slot < arguments.size(); ++slot) {
+    checkTypeAndRank(slot, arguments[slot]);
+    const int64_t *given = arguments[slot].shape;
+    for (const auto &dimension : declared(slot).shape) {
+      const format::SizeNode &node = function.sizes[dimension->size];
+      int64_t size = *given++;
+      if ((node.kind() == format::SizeKind::Constant && node.a() != size) ||
+          (node.kind() == format::SizeKind::Symbol &&
+           !inRange(*function.symbols[node.a()], size)))
+        return false;
+    }
+  }
+  return true;
 }
 
 void EntryChecks::bindArguments(std::span<const DLTensor> arguments) {
   checkArgumentCount(arguments.size());
   for (Slot slot = 0; slot < arguments.size(); ++slot)
     checkTypeAndRank(slot, arguments[slot]);
-  sizes.reset();
-  for (const auto &symbol : function.symbols)
-    sizes.bindNext(
-        solve(*symbol, arguments[symbol->argument].shape[symbol->dimension]));
+  for (size_t index = 0; index < entrySymbolCount; ++index) {
+    const format::SymbolT &symbol = *function.symbols[index];
+    const DLTensor &source = arguments[symbol.argument];
+    sizes.bind(index, symbol.origin == format::Origin::Element
+                          ? read(symbol, source)
+                          : solve(symbol, source.shape[symbol.dimension]));
+  }
   for (Slot slot = 0; slot < arguments.size(); ++slot)
     checkShape(slot, arguments[slot]);
   checkConstraints();
 }
 
 void EntryChecks::bindSymbols(std::span<const int64_t> symbols) {
-  if (symbols.size() != function.symbols.size())
-    refuse(fileName, " has ", counted(function.symbols.size(), "symbol"),
-           ", but got ", counted(symbols.size(), "size"));
-  sizes.reset();
+  if (symbols.size() != entrySymbolCount)
+    refuse(fileName, " has ", counted(entrySymbolCount, "symbol"), ", but got ",
+           counted(symbols.size(), "size"));
   for (size_t index = 0; index < symbols.size(); ++index) {
     const format::SymbolT &symbol = *function.symbols[index];
     if (!inRange(symbol, symbols[index]))
       refuse(symbol.name, " = ", symbols[index], " is out of range; ", fileName,
              " allows ", describeRange(symbol));
-    sizes.bindNext(symbols[index]);
+    sizes.bind(index, symbols[index]);
   }
   checkConstraints();
+}
+
+void EntryChecks::bindComputed(size_t number, int64_t value) {
+  const format::SymbolT &symbol = *function.symbols.at(number);
+  auto observation = [&] {
+    return concat(function.name, " computed the size ", symbol.name, " = ",
+                  value);
+  };
+  if (!inRange(symbol, value))
+    fail(PLAIT_EXECUTION_FAILED, observation(), "; ", fileName, " allows ",
+         describeRange(symbol));
+  sizes.bind(number, value);
+  if (std::optional<std::string> cause = findBrokenConstraint(number + 1))
+    fail(PLAIT_EXECUTION_FAILED, observation(), ", which ", fileName,
+         " does not allow: ", *cause);
 }
 
 //===-- Describing tensors ------------------------------------------------===//
@@ -198,26 +276,47 @@ void EntryChecks::describeResults(std::span<DLTensor> results) const {
     describe(function.arguments.size() + index, results[index]);
 }
 
+void EntryChecks::describeActualResults(std::span<DLTensor> results) const {
+  describeResults(results);
+  for (size_t index = 0; index < results.size(); ++index) {
+    int64_t *size = results[index].shape;
+    for (const auto &dimension : function.results[index]->shape) {
+      if (dimension->actual)
+        *size = std::clamp<int64_t>(sizes[*dimension->actual], 0, *size);
+      ++size;
+    }
+  }
+}
+
 //===-- Memory ------------------------------------------------------------===//
 
-void EntryChecks::bindBuffer(Slot slot, const DLTensor &tensor) {
+void *EntryChecks::checkMemory(Slot slot, const DLTensor &tensor) const {
   DLDeviceType device = tensor.device.device_type;
   if (device != kDLCPU && device != kDLCUDAHost)
     refuse(nameOf(slot), " is on a device of DLPack type ", device, "; ",
            fileName, " expects host memory (type ", kDLCPU, ")");
-  int64_t bytes = checkedBytes(slot, tensor);
-  buffers[slot] = tensor.data;
-  if (bytes == 0)
-    return;
+  if (checkedBytes(slot, tensor) == 0)
+    return tensor.data;
   if (!tensor.data)
     refuse(nameOf(slot), " has null data");
   if (!isDense(tensor))
     refuse(nameOf(slot), " has strides [",
            join(std::span(tensor.strides, tensor.ndim)), "] for the shape [",
            join(shapeOf(tensor)), "]; it must be dense and row-major");
-  buffers[slot] = static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
-  auto begin = reinterpret_cast<uintptr_t>(buffers[slot]);
+  return static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
+}
+
+void EntryChecks::bindBuffer(Slot slot, const DLTensor &tensor) {
+  buffers[places[slot]] = checkMemory(slot, tensor);
+  auto begin = reinterpret_cast<uintptr_t>(buffers[places[slot]]);
+  int64_t bytes = denseBytes(tensor);
+  if (bytes == 0)
+    return;
   extents.push_back({begin, begin + bytes, slot});
+  if (auto first = reinterpret_cast<uintptr_t>(state.data());
+      begin < first + state.size() && first < begin + bytes)
+    refuse(nameOf(slot),
+           " overlaps the session's state in memory; pass a copy");
 }
 
 void EntryChecks::checkOverlaps() {

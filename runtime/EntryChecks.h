@@ -6,6 +6,7 @@
 #include "Sizes.h"
 #include "plait/runtime.h"
 
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,8 +15,14 @@ namespace plait::runtime {
 /// Only the constructor and refusals allocate.
 class EntryChecks {
 public:
-  EntryChecks(const format::FunctionT &function, std::string_view fileName);
+  /// `buffers` are as generated code takes them, and null where a call's
+  /// arguments and results go.
+  EntryChecks(const format::FunctionT &function, std::string_view fileName,
+              std::vector<void *> buffers,
+              std::span<const std::byte> state = {});
 
+  /// Whether the arguments' fixed sizes and plain symbols suit the function.
+  bool mayFit(std::span<const DLTensor> arguments) const;
   /// Checks the arguments' types and shapes, and finds the symbols from them.
   void bindArguments(std::span<const DLTensor> arguments);
   /// Checks and takes the symbols' values themselves.
@@ -30,8 +37,16 @@ public:
   void *const *bindBuffers(std::span<const DLTensor> arguments,
                            std::span<const DLTensor> results);
 
+  /// Checks and takes a size that the running program has computed.
+  void bindComputed(size_t symbol, int64_t value);
+  /// After a call, narrows the results' shapes to what it has produced.
+  void describeActualResults(std::span<DLTensor> results) const;
+
   const int64_t *symbols() const { return sizes.symbols(); }
-  int64_t scratchBytes() const { return sizes[function.scratch]; }
+  std::span<const int64_t> entrySymbols() const {
+    return {symbols(), entrySymbolCount};
+  }
+  int64_t valueOf(uint32_t size) const { return sizes[size]; }
 
 private:
   /// Tensors are numbered like buffers: the arguments, and then the results.
@@ -52,8 +67,14 @@ private:
   void checkResultCount(size_t count) const;
   void checkTypeAndRank(Slot slot, const DLTensor &tensor) const;
   int64_t solve(const format::SymbolT &symbol, int64_t size) const;
+  int64_t read(const format::SymbolT &symbol, const DLTensor &tensor) const;
   void checkShape(Slot slot, const DLTensor &tensor) const;
+  /// The first that is broken, in words, of those that are due once `count`
+  /// symbols have values.
+  std::optional<std::string> findBrokenConstraint(size_t count) const;
   void checkConstraints() const;
+  /// Where the elements are.
+  void *checkMemory(Slot slot, const DLTensor &tensor) const;
   int64_t checkedBytes(Slot slot, const DLTensor &tensor) const;
   void describe(Slot slot, DLTensor &tensor) const;
   void bindBuffer(Slot slot, const DLTensor &tensor);
@@ -62,7 +83,13 @@ private:
   const format::FunctionT &function;
   std::string_view fileName;
   Sizes sizes;
+  size_t entrySymbolCount;
+  /// By the number of symbols that they wait for, from the entry's on.
+  std::vector<std::vector<const format::ConstraintT *>> constraints;
   std::vector<void *> buffers;
+  std::span<const std::byte> state;
+  /// Each slot's place among `buffers`.
+  std::vector<size_t> places;
   std::vector<Extent> extents;
 };
 

@@ -5,6 +5,8 @@
 #include "Error.h"
 #include "FileReader.h"
 #include "Memory.h"
+#include "Specializations.h"
+#include "Weights.h"
 #include "format/CallingConvention.h"
 #include "modules/Handlers.h"
 
@@ -16,7 +18,17 @@ namespace plait::runtime {
 class Executable {
 public:
   /// `file` is page-aligned. Messages call the executable `name`.
-  Executable(Memory file, std::string name);
+  Executable(Memory file, std::string name,
+             std::shared_ptr<const Weights> weights = nullptr);
+  Executable(const Executable &) = delete;
+  Executable &operator=(const Executable &) = delete;
+  ~Executable();
+
+  /// The same file, with these weights in place of any that this one has.
+  std::shared_ptr<const Executable>
+  withWeights(std::shared_ptr<const Weights> others) const {
+    return std::make_shared<const Executable>(file, name, std::move(others));
+  }
 
   /// Fails, with the reason, if this machine cannot run the code.
   void requireRunnable() const;
@@ -26,9 +38,25 @@ public:
   std::span<const std::byte> bytes() const { return file.bytes(); }
 
   const void *const *segments() const { return segmentAddresses.data(); }
-  format::NativeFunction entryPoint(size_t function) const {
-    return entryPoints[function];
+  std::span<const std::byte> contentsOf(const format::SegmentT &segment) const {
+    return bytes().subspan(segment.offset, segment.size);
   }
+  /// An address for each argument that the function's code takes: that of a
+  /// weight, or null for one that callers pass.
+  const std::vector<void *> &boundArguments(size_t function) const {
+    return bound[function];
+  }
+
+  /// Empty for a state that starts as zeros.
+  std::span<const std::byte> firstValueOf(size_t state) const;
+
+  /// The body that serves a call with these values of the symbols.
+  const format::BodyT &findBody(size_t function, const int64_t *symbols) const;
+  format::NativeFunction entryPoint(const format::BodyT &body) const {
+    return reinterpret_cast<format::NativeFunction>(code.data() + body.offset);
+  }
+  /// Null if the file carries no cluster's IR.
+  Specializations *specializations() const { return specialized.get(); }
 
   Handler handler(size_t customCall) const { return handlers[customCall]; }
 
@@ -38,17 +66,26 @@ public:
 private:
   /// Loads the first variant that can run, or says why there is none.
   std::optional<std::string> loadCode();
+  void bindArguments();
 
   Memory file;
   std::string name;
   FileContents contents;
+  std::shared_ptr<const Weights> weights;
+  std::vector<std::vector<void *>> bound;
+  std::vector<const DLTensor *> firstValues;
   std::pmr::monotonic_buffer_resource descriptionStorage;
-  plait_executable_info description;
+  plait_executable_info description = {};
   std::vector<const void *> segmentAddresses;
   Memory code;
-  std::vector<format::NativeFunction> entryPoints;
+  const format::VariantT *chosen = nullptr;
+  std::shared_ptr<Specializations> specialized;
   std::vector<Handler> handlers;
   std::optional<std::string> obstacle;
 };
 
 } // namespace plait::runtime
+
+struct plait_executable {
+  std::shared_ptr<const plait::runtime::Executable> shared;
+};

@@ -1,6 +1,7 @@
 #include "FileReader.h"
 
 #include "Error.h"
+#include "Tensors.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace plait::runtime {
 namespace {
@@ -34,6 +36,11 @@ public:
     require(!header.variants.empty(), "it has no code");
     for (const auto &variant : header.variants)
       checkVariant(*variant);
+    for (const auto &state : header.states)
+      checkState(*state);
+    for (const auto &cluster : header.clusters)
+      require(segment(cluster->segment).access == format::Access::IR,
+              "a cluster has no IR");
     for (const auto &call : header.custom_calls)
       for (const auto *slots : {&call->operands, &call->results})
         for (const format::Slot &slot : *slots)
@@ -53,6 +60,11 @@ private:
   void requireIndex(uint64_t index, size_t count, std::string_view noun) const {
     require(index < count, "its header refers to ", noun, " ", index, " of ",
             count);
+  }
+
+  const format::SegmentT &segment(uint32_t number) const {
+    requireIndex(number, header.segments.size(), "segment");
+    return *header.segments[number];
   }
 
   format::Preamble readPreamble() const {
@@ -106,7 +118,8 @@ private:
     std::vector<const format::SegmentT *> inFileOrder;
     inFileOrder.reserve(header.segments.size());
     for (const auto &segment : header.segments)
-      inFileOrder.push_back(segment.get());
+      if (segment->access != format::Access::Uninitialized)
+        inFileOrder.push_back(segment.get());
     std::ranges::sort(inFileOrder, {}, [](const format::SegmentT *segment) {
       return std::pair(segment->offset, segment->size);
     });
@@ -147,33 +160,72 @@ private:
 
   void checkSymbols(const format::FunctionT &function) const {
     std::vector<size_t> needed = symbolsNeeded(function);
+    size_t known = countEntrySymbols(function);
     for (size_t index = 0; index < function.symbols.size(); ++index) {
       const format::SymbolT &symbol = *function.symbols[index];
+      require(symbol.min <= symbol.max, "symbol ", symbol.name,
+              " has an empty range");
+      require(symbol.origin <= format::Origin::MAX &&
+                  (symbol.origin == format::Origin::Program) ==
+                      (index >= known),
+              "symbol ", symbol.name, " has a wrong origin");
+      if (index >= known)
+        continue;
       requireIndex(symbol.argument, function.arguments.size(), "argument");
-      requireIndex(symbol.dimension,
-                   function.arguments[symbol.argument]->shape.size(),
-                   "dimension");
+      const format::TensorT &argument = *function.arguments[symbol.argument];
+      if (symbol.origin == format::Origin::Element) {
+        checkElement(function, argument, symbol.dimension);
+        continue;
+      }
+      requireIndex(symbol.dimension, argument.shape.size(), "dimension");
       requireIndex(symbol.offset, function.sizes.size(), "size");
       require(symbol.scale != 0 && needed[symbol.offset] <= index, "symbol ",
               symbol.name, " cannot be solved");
-      require(symbol.min <= symbol.max, "symbol ", symbol.name,
-              " has an empty range");
     }
+  }
+
+  void checkElement(const format::FunctionT &function,
+                    const format::TensorT &argument, uint32_t element) const {
+    uint8_t code = toDLPack(argument.type).code;
+    require(code == kDLInt || code == kDLUInt,
+            "a symbol is read from something other than integers");
+    int64_t count = 1;
+    for (const auto &dimension : argument.shape) {
+      const format::SizeNode &size = function.sizes[dimension->size];
+      require(size.kind() == SizeKind::Constant && size.a() >= 0 &&
+                  !__builtin_mul_overflow(count, size.a(), &count),
+              "a symbol is read from an argument without a fixed shape");
+    }
+    requireIndex(element, count, "element");
+  }
+
+  void checkState(const format::StateT &state) const {
+    require(state.type <= format::ElementType::MAX, "state ", state.name,
+            " has an unknown element type");
+    const format::SegmentT &home = segment(state.segment);
+    DLTensor tensor = describeState(state, nullptr);
+    require((home.access == format::Access::Mutable ||
+             home.access == format::Access::Uninitialized) &&
+                std::cmp_equal(denseBytes(tensor), home.size),
+            "state ", state.name, " does not fit its segment");
   }
 
   void checkFunction(const format::FunctionT &function) const {
     checkSizeNodes(function);
-    checkSymbols(function);
     size_t sizeCount = function.sizes.size();
-    requireIndex(function.scratch, sizeCount, "size");
+    for (uint32_t state : function.states)
+      requireIndex(state, header.states.size(), "state");
     for (const auto *tensors : {&function.arguments, &function.results}) {
       for (const auto &tensor : *tensors) {
         require(tensor->type <= format::ElementType::MAX, "function ",
                 function.name, " has an unknown element type");
-        for (const auto &dimension : tensor->shape)
+        for (const auto &dimension : tensor->shape) {
           requireIndex(dimension->size, sizeCount, "size");
+          requireIndex(dimension->actual.value_or(0), sizeCount, "size");
+        }
       }
     }
+    checkSymbols(function);
     for (const auto &constraint : function.constraints) {
       requireIndex(constraint->condition, sizeCount, "size");
       for (uint32_t value : constraint->values)
@@ -181,16 +233,28 @@ private:
     }
   }
 
+  void checkBodies(const format::VariantT &variant, uint64_t codeSize) const {
+    std::vector<bool> isServed(header.functions.size());
+    for (const auto &body : variant.bodies) {
+      requireIndex(body->function, header.functions.size(), "function");
+      const format::FunctionT &function = *header.functions[body->function];
+      require(body->offset < codeSize, "an entry point lies outside the code");
+      requireIndex(body->scratch, function.sizes.size(), "size");
+      for (const format::FixedSize &fixed : body->fixed)
+        requireIndex(fixed.symbol(), countEntrySymbols(function), "symbol");
+      if (body->fixed.empty())
+        isServed[body->function] = true;
+    }
+    for (size_t number = 0; number < isServed.size(); ++number)
+      require(isServed[number], "function ", header.functions[number]->name,
+              " has no code for ", variant.cpu);
+  }
+
   void checkVariant(const format::VariantT &variant) const {
-    requireIndex(variant.segment, header.segments.size(), "segment");
-    const format::SegmentT &code = *header.segments[variant.segment];
+    const format::SegmentT &code = segment(variant.segment);
     require(code.access == format::Access::Code, "segment ", code.name,
             " is not code");
-    require(variant.entry_points.size() == header.functions.size(), "it has ",
-            counted(variant.entry_points.size(), "entry point"), " for ",
-            counted(header.functions.size(), "function"));
-    for (uint64_t offset : variant.entry_points)
-      require(offset < code.size, "an entry point lies outside the code");
+    checkBodies(variant, code.size);
     for (const auto &relocation : variant.relocations)
       require(fits(relocation->offset, sizeof(uint64_t), code.size),
               "a relocation lies outside the code");
@@ -208,6 +272,12 @@ private:
 
 FileContents readFile(std::span<const std::byte> file, std::string_view name) {
   return FileReader(file, name).read();
+}
+
+size_t countEntrySymbols(const format::FunctionT &function) {
+  return std::ranges::count_if(function.symbols, [](const auto &symbol) {
+    return symbol->origin != format::Origin::Program;
+  });
 }
 
 std::vector<size_t> symbolsNeeded(const format::FunctionT &function) {

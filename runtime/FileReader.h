@@ -20,6 +20,9 @@ struct FileContents {
 /// so that the rest of the runtime can follow them unchecked.
 FileContents readFile(std::span<const std::byte> file, std::string_view name);
 
+/// The symbols that are known when a call starts.
+size_t countEntrySymbols(const format::FunctionT &function);
+
 /// For each size node, how many of the function's symbols, from the first on,
 /// must be known to evaluate it.
 std::vector<size_t> symbolsNeeded(const format::FunctionT &function);

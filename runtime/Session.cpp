@@ -2,6 +2,7 @@
 
 #include "Cores.h"
 #include "Processor.h"
+#include "Tensors.h"
 #include "ThreadPool.h"
 #include "modules/Modules.h"
 
@@ -41,13 +42,16 @@ private:
 /// What generated code calls back into.
 class Session::Call : public ModuleContext {
 public:
-  Call(const Session &session, const plait_call_limits *limits)
+  Call(const Session &session, const plait_call_limits *limits,
+       EntryChecks *entry = nullptr, const format::BodyT *body = nullptr)
       : ModuleContext{{session.executable->segments(), runTasks,
                        session.profiler ? traceKernel : nullptr,
                        session.observer ? observeKernel : nullptr,
-                       limits ? checkLimits : nullptr},
-                      session.executable.get()},
-        session(session), limits(limits) {}
+                       limits ? checkLimits : nullptr, bindComputedSize,
+                       findSpecialized},
+                      session.executable.get(),
+                      body},
+        session(session), limits(limits), entry(entry) {}
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   ~Call() {
@@ -68,6 +72,27 @@ private:
           fail(PLAIT_DEADLINE_EXCEEDED, "the call of ", name, " was stopped ",
                time - limits.deadline_ns, " ns after its deadline");
     });
+  }
+
+  static int32_t bindComputedSize(CallContext *context, int64_t symbol,
+                                  int64_t value) {
+    return statusOf(context, [&] {
+      static_cast<Call *>(context)->entry->bindComputed(symbol, value);
+    });
+  }
+
+  static format::NativeFunction
+  findSpecialized(CallContext *context, int64_t cluster,
+                  format::NativeFunction general) {
+    auto &call = *static_cast<Call *>(context);
+    // Only the general code has the kernels that the header lists.
+    if (call.trace || call.observe)
+      return general;
+    call.specialized = call.executable->specializations()->find(
+        call.body->first_cluster + cluster, call.entry->entrySymbols());
+    return call.specialized ? call.specialized->entryPoint(
+                                  call.specialized->findBody(0, nullptr))
+                            : general;
   }
 
   static void runTasks(CallContext *context, format::TaskFunction run,
@@ -102,7 +127,7 @@ private:
     if (call.kernel < session.executable->info().kernel_count)
       session.profiler(session.profilerData, call.kernel, call.kernelStart,
                        time);
-    call.kernel = kernel;
+    call.kernel = kernel < 0 ? SIZE_MAX : call.body->first_kernel + kernel;
     call.kernelStart = time;
   }
 
@@ -110,13 +135,16 @@ private:
                             void *const *buffers) {
     auto &call = *static_cast<Call *>(context);
     if (kernel >= 0)
-      call.observed = kernel;
+      call.observed = call.body->first_kernel + kernel;
     call.session.observer(call.session.observerData, call.observed, kernel < 0,
                           buffers);
   }
 
   const Session &session;
   const plait_call_limits *limits;
+  EntryChecks *entry;
+  /// Keeps the code that runs from being evicted.
+  std::shared_ptr<const Executable> specialized;
   ThreadPool *pool = nullptr;
   /// Out of range between kernels.
   size_t kernel = SIZE_MAX;
@@ -125,11 +153,51 @@ private:
 };
 
 Session::Session(std::shared_ptr<const Executable> shared)
-    : executable(std::move(shared)), threadCount(defaultThreads()) {
+    : executable(std::move(shared)), state(*executable),
+      threadCount(defaultThreads()) {
   executable->requireRunnable();
-  checks.reserve(executable->header().functions.size());
-  for (const auto &function : executable->header().functions)
-    checks.emplace_back(*function, executable->info().name);
+  const auto &functions = executable->header().functions;
+  checks.reserve(functions.size());
+  for (const auto &function : functions) {
+    std::vector<void *> buffers = executable->boundArguments(checks.size());
+    for (uint32_t number : function->states)
+      buffers.push_back(state.addressOf(number));
+    buffers.resize(buffers.size() + function->results.size());
+    checks.emplace_back(*function, executable->info().name, std::move(buffers),
+                        state.bytes());
+
+    std::vector<size_t> &alike = namesakes.emplace_back();
+    for (size_t other = 0; other < functions.size(); ++other)
+      if (functions[other]->name == function->name)
+        alike.push_back(other);
+    if (alike.size() == 1)
+      alike.clear();
+  }
+}
+
+size_t Session::choose(const plait_function_info *function,
+                       std::span<const DLTensor> arguments) {
+  size_t index = executable->indexOf(function);
+  if (namesakes[index].empty())
+    return index;
+  // The quick test spares most calls an exception, which would allocate.
+  std::exception_ptr refusal;
+  for (size_t candidate : namesakes[index])
+    if (checks[candidate].mayFit(arguments))
+      try {
+        checks[candidate].bindArguments(arguments);
+        return candidate;
+      } catch (const Error &) {
+        refusal = std::current_exception();
+      }
+  if (refusal)
+    std::rethrow_exception(refusal);
+  const plait_executable_info &info = executable->info();
+  refuse(info.name, " has no ", function->name, " for (",
+         join(arguments, [](const DLTensor &x) { return describeType(x); }),
+         "); it has ", join(namesakes[index], [&](size_t other) {
+           return info.functions[other]->signature;
+         }));
 }
 
 void Session::setThreads(int count) {
@@ -156,6 +224,7 @@ void Session::describeArguments(const plait_function_info *function,
                                 std::span<const int64_t> symbols,
                                 std::span<DLTensor> arguments) {
   Turn turn(*this);
+  finished = nullptr;
   EntryChecks &entry = checks[executable->indexOf(function)];
   entry.bindSymbols(symbols);
   entry.describeArguments(arguments);
@@ -165,9 +234,27 @@ void Session::describeResults(const plait_function_info *function,
                               std::span<const DLTensor> arguments,
                               std::span<DLTensor> results) {
   Turn turn(*this);
-  EntryChecks &entry = checks[executable->indexOf(function)];
+  finished = nullptr;
+  EntryChecks &entry = checks[choose(function, arguments)];
   entry.bindArguments(arguments);
   entry.describeResults(results);
+}
+
+void Session::describeActualResults(std::span<DLTensor> results) {
+  Turn turn(*this);
+  if (!finished)
+    refuse("actual shapes are known only right after a call that succeeded");
+  finished->describeActualResults(results);
+}
+
+void Session::resetState() {
+  Turn turn(*this);
+  state.reset();
+}
+
+void Session::releaseScratch() {
+  Turn turn(*this);
+  scratch = {};
 }
 
 void Session::reserveScratch(int64_t bytes, int64_t bound) {
@@ -205,26 +292,30 @@ void Session::call(const plait_function_info *function,
                    std::span<const DLTensor> results,
                    const plait_call_limits *limits) {
   Turn turn(*this);
-  size_t index = executable->indexOf(function);
+  finished = nullptr;
+  size_t index = choose(function, arguments);
   EntryChecks &entry = checks[index];
   entry.bindArguments(arguments);
   void *const *buffers = entry.bindBuffers(arguments, results);
-  reserveScratch(entry.scratchBytes(), function->max_scratch_bytes);
+  const format::BodyT &body = executable->findBody(index, entry.symbols());
+  reserveScratch(entry.valueOf(body.scratch),
+                 executable->info().functions[index]->max_scratch_bytes);
 
   FloatingPointMode mode(subnormalsOf(*executable));
-  Call context(*this, limits);
+  Call context(*this, limits, &entry, &body);
   // Callers that always ask `should_stop` should not pay for it in a tiny call.
   int32_t status = limits && (limits->cancel || limits->deadline_ns != 0)
                        ? context.poll(&context)
                        : 0;
   if (status == 0)
-    status = executable->entryPoint(index)(&context, buffers, entry.symbols(),
-                                           scratch.data());
+    status = executable->entryPoint(body)(&context, buffers, entry.symbols(),
+                                          scratch.data());
   if (context.failure)
     std::rethrow_exception(context.failure);
   if (status != 0)
     fail(PLAIT_EXECUTION_FAILED, "function ", function->name, " of ",
          executable->info().name, " failed with status ", status);
+  finished = &entry;
 }
 
 } // namespace plait::runtime

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "EntryChecks.h"
-#include "Executable.h"
+#include "State.h"
 
 #include <atomic>
 #include <memory>
@@ -29,17 +29,32 @@ public:
   void call(const plait_function_info *function,
             std::span<const DLTensor> arguments,
             std::span<const DLTensor> results, const plait_call_limits *limits);
+  /// Of the latest call.
+  void describeActualResults(std::span<DLTensor> results);
   void reserve(int64_t scratchBytes);
+  void releaseScratch();
+  int64_t scratchBytes() const { return static_cast<int64_t>(scratch.size); }
+
+  DLTensor viewState(size_t number) const { return state.view(number); }
+  void resetState();
 
 private:
   class Turn;
   class Call;
 
+  /// The number of the function, or of its namesake, that takes `arguments`.
+  size_t choose(const plait_function_info *function,
+                std::span<const DLTensor> arguments);
   void reserveScratch(int64_t bytes, int64_t bound);
 
   std::shared_ptr<const Executable> executable;
+  State state;
   /// One for each function.
   std::vector<EntryChecks> checks;
+  /// For each function, those that have its name, unless it is the only one.
+  std::vector<std::vector<size_t>> namesakes;
+  /// Those of the latest call, if it succeeded and they still hold its sizes.
+  const EntryChecks *finished = nullptr;
   Memory scratch;
   int threadCount;
   plait_profiler profiler = nullptr;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 namespace plait::runtime {
 namespace {
@@ -51,35 +52,32 @@ std::optional<int64_t> evaluate(const format::SizeNode &node,
 
 Sizes::Sizes(const format::FunctionT &function)
     : function(function), stages(function.symbols.size() + 1),
-      values(function.sizes.size()) {
+      values(function.sizes.size()), symbolValues(function.symbols.size()) {
   std::vector<size_t> needed = symbolsNeeded(function);
   for (uint32_t node = 0; node < needed.size(); ++node)
     stages[needed[node]].push_back(node);
-  symbolValues.reserve(function.symbols.size());
-  evaluateStage();
+  evaluateStage(0);
 }
 
-void Sizes::reset() { symbolValues.clear(); }
-
-void Sizes::bindNext(int64_t value) {
-  symbolValues.push_back(value);
-  evaluateStage();
+void Sizes::bind(size_t symbol, int64_t value) {
+  symbolValues[symbol] = value;
+  evaluateStage(symbol + 1);
 }
 
-void Sizes::evaluateStage() {
-  for (uint32_t node : stages[symbolValues.size()]) {
+void Sizes::evaluateStage(size_t stage) {
+  for (uint32_t node : stages[stage]) {
     std::optional<int64_t> value =
         evaluate(function.sizes[node], symbols(), values.data());
     if (!value)
       refuse("the sizes of ", function.name, " overflow 64 bits",
-             symbolValues.empty() ? "" : " with ", describeSymbols());
+             stage == 0 ? "" : " with ", describeSymbols(stage));
     values[node] = *value;
   }
 }
 
-std::string Sizes::describeSymbols() const {
+std::string Sizes::describeSymbols(size_t count) const {
   size_t index = 0;
-  return join(symbolValues, [&](int64_t value) {
+  return join(std::span(symbols(), count), [&](int64_t value) {
     return concat(function.symbols[index++]->name, " = ", value);
   });
 }

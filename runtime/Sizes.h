@@ -16,21 +16,19 @@ class Sizes {
 public:
   explicit Sizes(const format::FunctionT &function);
 
-  /// Forgets all symbols.
-  void reset();
-  /// Gives the next symbol its value. Refuses values that overflow a size.
-  void bindNext(int64_t value);
+  /// The earlier symbols must have values. Refuses one that overflows a size.
+  void bind(size_t symbol, int64_t value);
 
   int64_t operator[](uint32_t node) const { return values[node]; }
   const int64_t *symbols() const { return symbolValues.data(); }
 
-  /// Such as "batch = 2, length = 7".
-  std::string describeSymbols() const;
+  /// The first `count`, such as "batch = 2, length = 7".
+  std::string describeSymbols(size_t count) const;
   /// The symbols that an expression uses, in order.
   std::vector<size_t> symbolsIn(uint32_t node) const;
 
 private:
-  void evaluateStage();
+  void evaluateStage(size_t stage);
 
   const format::FunctionT &function;
   /// Stage n holds the nodes that can be evaluated once n symbols are known.

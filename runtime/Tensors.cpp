@@ -76,6 +76,10 @@ std::string describeType(const format::TensorT &tensor) {
                 "]");
 }
 
+std::string describeType(const DLTensor &tensor) {
+  return concat(describeType(tensor.dtype), "[", join(shapeOf(tensor)), "]");
+}
+
 int64_t denseBytes(const DLTensor &tensor) {
   int64_t bytes = (int64_t{tensor.dtype.bits} * tensor.dtype.lanes + 7) / 8;
   bool overflow = false;
@@ -99,6 +103,16 @@ bool isDense(const DLTensor &tensor) {
     stride *= tensor.shape[dimension];
   }
   return true;
+}
+
+DLTensor describeState(const format::StateT &state, void *data) {
+  return {data,
+          {kDLCPU, 0},
+          static_cast<int>(state.shape.size()),
+          toDLPack(state.type),
+          const_cast<int64_t *>(state.shape.data()),
+          nullptr,
+          0};
 }
 
 } // namespace plait::runtime

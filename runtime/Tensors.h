@@ -24,6 +24,7 @@ std::string describeType(DLDataType type);
 
 /// Such as "f32[n, 3]".
 std::string describeType(const format::TensorT &tensor);
+std::string describeType(const DLTensor &tensor);
 
 inline std::span<const int64_t> shapeOf(const DLTensor &tensor) {
   return {tensor.shape, static_cast<size_t>(tensor.ndim)};
@@ -34,5 +35,7 @@ int64_t denseBytes(const DLTensor &tensor);
 
 /// Whether a tensor that has elements is laid out row-major without gaps.
 bool isDense(const DLTensor &tensor);
+
+DLTensor describeState(const format::StateT &state, void *data);
 
 } // namespace plait::runtime

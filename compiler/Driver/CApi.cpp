@@ -120,13 +120,25 @@ const char *plait_task_options(const plait_task *task) {
 plait_compilation *plait_task_compile(const plait_task *task,
                                       const void *program, size_t size,
                                       const char *name) {
+  plait_program only = {program, size, name, nullptr};
+  return plait_task_compile_several(task, &only, 1);
+}
+
+plait_compilation *plait_task_compile_several(const plait_task *task,
+                                              const plait_program *programs,
+                                              size_t count) {
   if (!task->task) {
     Compilation refusal;
     refusal.add({"error", task->error});
     return new plait_compilation(PLAIT_COMPILE_BAD_OPTION, std::move(refusal));
   }
-  llvm::StringRef bytes(static_cast<const char *>(program), size);
-  Compilation result = task->task->run({bytes, name});
+  std::vector<Program> all;
+  for (const plait_program &program : llvm::ArrayRef(programs, count)) {
+    llvm::StringRef bytes(static_cast<const char *>(program.data),
+                          program.size);
+    all.push_back({{bytes, program.name}, program.function});
+  }
+  Compilation result = task->task->run(all);
   plait_compile_status status = convert(result.status);
   return new plait_compilation(status, std::move(result));
 }

@@ -2,7 +2,8 @@
 
 #include "Driver/Pipeline.h"
 #include "Kernels/Emit/Generate.h"
-#include "Plan/IR/Plan.h"
+#include "Plan/Transforms/Peaks.h"
+#include "Sizes/Maximum.h"
 #include "StableHLO/IR/SourceLines.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -140,12 +141,18 @@ json::Object Explainer::run(ModuleOp module) {
                                {"line", place.second},
                                {"kernels", std::move(line.kernels)},
                                {"copies", std::move(line.copies)}});
-  return json::Object{
-      {"partitions", std::move(partitions)},
-      {"lines", std::move(all)},
-      {"scratch_bytes",
-       llvm::to_string(
-           entry->getAttrOfType<SizeAttr>(plan::kScratch).getValue())}};
+  Size scratch = entry->getAttrOfType<SizeAttr>(plan::kScratch).getValue();
+  Maximum most = maximumOf(scratch, module);
+  json::Value peak = nullptr;
+  if (most.value != Interval::kInfinity)
+    peak =
+        json::Object{{"scratch_bytes", most.value},
+                     {"live_bytes",
+                      plan::Peaks(module, most.point).of(entry.front()).bytes}};
+  return json::Object{{"partitions", std::move(partitions)},
+                      {"lines", std::move(all)},
+                      {"scratch_bytes", llvm::to_string(scratch)},
+                      {"peak", std::move(peak)}};
 }
 
 LogicalResult buildPlanning(OpPassManager &passes,
@@ -155,7 +162,9 @@ LogicalResult buildPlanning(OpPassManager &passes,
   return success();
 }
 
-std::unique_ptr<llvm::WritableMemoryBuffer> writeExplanation(ModuleOp module) {
+std::unique_ptr<llvm::WritableMemoryBuffer>
+writeExplanation(ArrayRef<executor::Unit> units) {
+  ModuleOp module = units.front().module;
   std::string text =
       llvm::formatv("{0:2}\n", json::Value(Explainer().run(module)));
   auto buffer = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(text.size());

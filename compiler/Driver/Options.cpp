@@ -3,6 +3,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 using namespace llvm;
 using mlir::detail::PassOptions;
 
@@ -86,12 +88,65 @@ static Error assignByName(StringRef name, StringRef text, Options &...options) {
 }
 
 Error TaskOptions::set(StringRef name, StringRef value) {
-  return assignByName(name, value, compile.bounds, compile.targets,
-                      compile.cpus, compile.entry, compile.optLevel,
-                      compile.customCalls, compile.flushSubnormals,
-                      compile.keepTokens, compile.keepLaunches,
-                      compile.plantFault, debug.printIRBefore,
-                      debug.printIRAfter, debug.timing, debug.crashReproducer);
+  // A path may hold any character, commas too.
+  if (name == compile.weights.ArgStr) {
+    compile.weights.push_back(value.str());
+    return Error::success();
+  }
+  return assignByName(
+      name, value, compile.bounds, compile.targets, compile.cpus, compile.entry,
+      compile.weights, compile.state, compile.memoryLimit, compile.specialize,
+      compile.specializeFor, compile.optLevel, compile.customCalls,
+      compile.flushSubnormals, compile.keepTokens, compile.keepLaunches,
+      compile.plantFault, debug.printIRBefore, debug.printIRAfter, debug.timing,
+      debug.crashReproducer);
+}
+
+Expected<int64_t> parseMemoryLimit(StringRef text) {
+  StringRef number =
+      text.take_while([](char c) { return isDigit(c) || c == '.'; });
+  std::string unit = text.drop_front(number.size()).trim().lower();
+  double bytes = 0;
+  if (!number.getAsDouble(bytes))
+    for (auto [power, prefix] : enumerate(std::array{"", "k", "m", "g", "t"}))
+      for (auto [suffix, base] :
+           {std::pair{"", 1024.0}, {"ib", 1024.0}, {"b", 1000.0}})
+        if (unit == std::string(prefix) + suffix && unit != "ib")
+          return static_cast<int64_t>(
+              std::min(bytes * std::pow(base, power), 0x1p62));
+  return createStringError("option 'memory-limit' cannot be '" + text +
+                           "'; it must be like 4096, 256MiB or 1.5GB");
+}
+
+Expected<SizeChoices> parseSizeChoices(ArrayRef<std::string> items) {
+  constexpr size_t kMaxCombinations = 64;
+  SizeChoices choices;
+  StringRef name;
+  for (StringRef item : items) {
+    if (item.contains('='))
+      std::tie(name, item) = item.split('=');
+    name = name.trim();
+    int64_t value = 0;
+    if (name.empty() || item.trim().getAsInteger(10, value))
+      return createStringError("option 'specialize-for' cannot be '" +
+                               join(items, ",") +
+                               "'; it must be like batch=1,8");
+    auto known =
+        std::ranges::find(choices, name, &SizeChoices::value_type::first);
+    if (known == choices.end())
+      choices.push_back({name.str(), {value}});
+    else if (!is_contained(known->second, value))
+      known->second.push_back(value);
+  }
+  size_t combinations = 1;
+  for (const auto &[symbol, values] : choices) {
+    combinations *= values.size();
+    if (combinations > kMaxCombinations)
+      return createStringError(formatv("option 'specialize-for' asks for over "
+                                       "{0} combinations of sizes",
+                                       kMaxCombinations));
+  }
+  return choices;
 }
 
 std::string toString(const PassOptions &options) {

@@ -40,8 +40,22 @@ struct CompileOptions : mlir::PassPipelineOptions<CompileOptions> {
       llvm::cl::list_init<Target>({Target::CPU})};
   ListOption<std::string> cpus{
       *this, "cpu", llvm::cl::desc("Processors; none means this machine")};
-  Option<std::string> entry{*this, "entry",
-                            llvm::cl::desc("The function; none means main")};
+  Option<std::string> entry{
+      *this, "entry",
+      llvm::cl::desc("The functions, with commas between; none means main")};
+  ListOption<std::string> weights{
+      *this, "weights", llvm::cl::desc("Safetensors files to bind by name")};
+  ListOption<std::string> state{
+      *this, "state", llvm::cl::desc("Arguments that a session keeps")};
+  Option<std::string> memoryLimit{
+      *this, "memory-limit",
+      llvm::cl::desc("The most scratch, such as 256MiB")};
+  Option<bool> specialize{
+      *this, "specialize",
+      llvm::cl::desc("Hot sizes get static code at run time")};
+  ListOption<std::string> specializeFor{
+      *this, "specialize-for",
+      llvm::cl::desc("NAME=N,...: sizes that get static code now")};
   Option<OptLevel, EnumParser<OptLevel>> optLevel{
       *this, "opt-level",
       llvm::cl::desc("0: plain loops; 1: compiles quickly; 2: runs quickly"),
@@ -84,6 +98,13 @@ struct TaskOptions {
   /// `parseFromString`, this takes the value literally and prints nothing.
   llvm::Error set(llvm::StringRef name, llvm::StringRef value);
 };
+
+/// Reads a number and a unit, such as 256MiB, 1.5GB or 4096.
+llvm::Expected<int64_t> parseMemoryLimit(llvm::StringRef text);
+
+/// Each name with its values, from items such as `batch=1`, `8`, `length=16`.
+using SizeChoices = std::vector<std::pair<std::string, std::vector<int64_t>>>;
+llvm::Expected<SizeChoices> parseSizeChoices(llvm::ArrayRef<std::string> items);
 
 /// The text that `parseFromString` and plait-opt read back.
 std::string toString(const mlir::detail::PassOptions &options);

@@ -44,10 +44,16 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createReplaceCustomCallsPass(
       {llvm::to_vector(options.customCalls)}));
   passes.addPass(stablehlo::createVerifyInputPass());
+  if (!options.weights.empty() || !options.state.empty())
+    passes.addPass(executor::createBindArgumentsPass(
+        {llvm::to_vector(options.weights), llvm::to_vector(options.state)}));
 
   // Every dimension becomes an expression over symbols.
   passes.addPass(stablehlo::createInferSizesPass(
       {.bounds = llvm::to_vector(options.bounds)}));
+  if (!options.specializeFor.empty())
+    passes.addPass(stablehlo::createFixSizesPass(
+        {llvm::to_vector(options.specializeFor)}));
 }
 
 static void addExpansion(OpPassManager &passes, const CompileOptions &) {
@@ -71,6 +77,7 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
     passes.addPass(stablehlo::createSimplifyPass());
     passes.addPass(stablehlo::createExpandPowersPass());
     passes.addPass(stablehlo::createTransposeInvariantsPass());
+    passes.addPass(stablehlo::createApplyRangesPass());
   }
   passes.addPass(stablehlo::createExpandWindowsPass());
   passes.addPass(stablehlo::createExpandBodiesPass());
@@ -86,6 +93,8 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   if (options.optLevel != OptLevel::O0) {
     passes.addPass(cpu::createHoistPackingPass());
     passes.addPass(cpu::createJoinProductsPass());
+    passes.addPass(cpu::createOverwriteStatePass());
+    passes.addPass(plan::createPruneCallsPass());
   }
   if (options.optLevel == OptLevel::O2)
     passes.addPass(cpu::createChooseLayoutsPass());
@@ -96,21 +105,36 @@ static void addPlacement(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createDropOrderingPass());
   if (options.optLevel != OptLevel::O0)
     passes.addPass(plan::createLocalizeLoopsPass());
+  if (!options.memoryLimit.empty())
+    passes.addPass(plan::createFitMemoryPass(
+        {llvm::cantFail(parseMemoryLimit(options.memoryLimit))}));
   passes.addPass(plan::createInsertCopiesPass());
   passes.addPass(plan::createAssignBuffersPass());
+  if (options.plantFault == executor::kFaultInWeights)
+    passes.addPass(executor::createPlantFaultPass({options.plantFault}));
+  passes.addPass(executor::createLayOutDataPass());
 }
 
 static void addGeneration(OpPassManager &passes,
                           const CompileOptions &options) {
+  if (options.specialize)
+    passes.addPass(executor::createCarryIRPass());
+
   // Each kernel becomes loops over vectors.
   passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Generate}));
-  if (!options.plantFault.empty())
+  if (!options.plantFault.empty() &&
+      options.plantFault != executor::kFaultInWeights)
     passes.addPass(executor::createPlantFaultPass({options.plantFault}));
 
   // The host program, and machine code for all of it.
   passes.addPass(executor::createFromPlanPass());
   if (options.optLevel != OptLevel::O0 && !options.keepLaunches)
     passes.addPass(executor::createInlineLoopsPass());
+  if (options.specialize) {
+    passes.addPass(executor::createAddDispatchPass({llvm::formatv(
+        "opt-level={0}", llvm::to_underlying(options.optLevel.getValue()))}));
+    passes.addPass(executor::createFuseCompileExecutePass());
+  }
   passes.addPass(executor::createToLLVMPass());
   passes.addPass(executor::createCompilePass(
       {.effort = static_cast<int>(options.optLevel.getValue())}));
@@ -127,6 +151,9 @@ void addStage(OpPassManager &passes, Stage stage,
 
 LogicalResult buildPipeline(OpPassManager &passes,
                             const CompileOptions &options) {
+  if (!options.memoryLimit.empty() &&
+      !llvm::expectedToOptional(parseMemoryLimit(options.memoryLimit)))
+    return failure();
   for (auto add : kStages)
     add(passes, options);
   return success();

@@ -12,6 +12,7 @@
 #include "StableHLO/IR/Attributes.h"
 #include "StableHLO/Legalize/Passes.h"
 #include "StableHLO/Shapes/Passes.h"
+#include "StableHLO/Shapes/ValueRanges.h"
 #include "StableHLO/Simplify/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -38,6 +39,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<stablehlo::StablehloDialect, chlo::ChloDialect,
                   plan::PlanDialect, executor::ExecutorDialect>();
   registry.insert<host::HostDialect, cpu::CPUDialect>();
+  stablehlo::registerRangeModels(registry);
   mlir::registerBuiltinDialectTranslation(registry);
   mlir::registerLLVMDialectTranslation(registry);
 }

@@ -2,6 +2,7 @@
 
 #include "Driver/CrashGuard.h"
 #include "Driver/Registration.h"
+#include "Driver/Units.h"
 #include "StableHLO/Import/Import.h"
 #include "StableHLO/Shapes/Bounds.h"
 #include "mlir/IR/Verifier.h"
@@ -54,45 +55,52 @@ checkPassNames(const DebugOptions::ListOption<std::string> &names) {
   return llvm::Error::success();
 }
 
-Task::Task(const TaskDefinition &definition, const DebugOptions &debugOptions)
-    : definition(definition),
-      pipeline(ModuleOp::getOperationName(), OpPassManager::Nesting::Implicit) {
-  debug.copyOptionValuesFrom(debugOptions);
+Task::Task(const TaskDefinition &definition, const TaskOptions &given)
+    : definition(definition) {
+  options.copyOptionValuesFrom(given.compile);
+  debug.copyOptionValuesFrom(given.debug);
 }
 
 llvm::Expected<std::unique_ptr<Task>>
 Task::create(const TaskDefinition &definition, const TaskOptions &options) {
   if (auto bounds = stablehlo::parseBounds(options.compile.bounds); !bounds)
     return bounds.takeError();
+  if (auto choices = parseSizeChoices(options.compile.specializeFor); !choices)
+    return choices.takeError();
+  if (!options.compile.memoryLimit.empty())
+    if (auto limit = parseMemoryLimit(options.compile.memoryLimit); !limit)
+      return limit.takeError();
   if (llvm::Error error = checkPassNames(options.debug.printIRBefore))
     return error;
   if (llvm::Error error = checkPassNames(options.debug.printIRAfter))
     return error;
-  std::unique_ptr<Task> task(new Task(definition, options.debug));
-  if (failed(definition.buildPipeline(task->pipeline, options.compile)))
-    return llvm::createStringError("no pipeline fits the options '" +
-                                   toString(options.compile) + "'");
-  return task;
+  return std::unique_ptr<Task>(new Task(definition, options));
 }
 
-Compilation Task::run(llvm::MemoryBufferRef program) const {
+Compilation Task::run(ArrayRef<Program> programs) const {
   Compilation result;
+  if (programs.empty()) {
+    result.add({"error", "there is no program to compile"});
+    return result;
+  }
+  Work work;
+  work.options.copyOptionValuesFrom(options);
   CrashGuard guard;
-  guard.run([&] { compile(program, guard, result); });
+  guard.run([&] { compile(programs, guard, work, result); });
 
   if (std::optional<std::string> bug = guard.getBug()) {
     result.status = Compilation::Status::Bug;
     result.output = nullptr;
     result.add({"error", "this is a bug in Plait: " + *bug});
     if (!debug.crashReproducer.empty())
-      result.add({"note", writeReproducer(program)});
+      result.add({"note", writeReproducer(work)});
   } else if (result.output) {
     result.status = Compilation::Status::Ok;
   }
   return result;
 }
 
-void Task::compile(llvm::MemoryBufferRef program, CrashGuard &guard,
+void Task::compile(ArrayRef<Program> programs, CrashGuard &guard, Work &work,
                    Compilation &result) const {
   std::unique_ptr<MLIRContext> context = createContext();
   // Threads would print the IR in a different order each time.
@@ -101,6 +109,10 @@ void Task::compile(llvm::MemoryBufferRef program, CrashGuard &guard,
 
   bool explained = false;
   context->getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {
+    // Each unit of a program would repeat its warnings.
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+        StringRef(result.diagnostics).contains(formatDiagnostic(diagnostic)))
+      return;
     for (Message &message : messagesOf(diagnostic))
       result.add(std::move(message));
     explained |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
@@ -110,22 +122,31 @@ void Task::compile(llvm::MemoryBufferRef program, CrashGuard &guard,
   timers.setEnabled(debug.timing);
   TimingScope timing = timers.getRootScope();
 
-  PassManager passes(context.get());
-  static_cast<OpPassManager &>(passes) = pipeline;
-  passes.enableVerifier(false);
-  passes.addInstrumentation(std::make_unique<BugDetector>(guard));
-  if (printsIR())
-    enableIRPrinting(passes);
-  passes.enableTiming(timing);
-
-  TimingScope importing = timing.nest("Import");
-  OwningOpRef<ModuleOp> module =
-      stablehlo::importProgram(program, context.get());
-  importing.stop();
-
-  if (module && succeeded(passes.run(*module)) && !guard.getBug()) {
+  auto runPipeline = [&](ModuleOp module, const CompileOptions &chosen) {
+    work.options.copyOptionValuesFrom(chosen);
+    auto passes = PassManager::on<ModuleOp>(context.get(),
+                                            OpPassManager::Nesting::Implicit);
+    passes.enableVerifier(false);
+    passes.addInstrumentation(std::make_unique<BugDetector>(guard));
+    if (printsIR())
+      enableIRPrinting(passes);
+    passes.enableTiming(timing);
+    return success(succeeded(definition.buildPipeline(passes, chosen)) &&
+                   succeeded(passes.run(module)) && !guard.getBug());
+  };
+  Units units(options, programs.size());
+  auto add = [&](const Program &program) {
+    work.program = program.bytes;
+    TimingScope importing = timing.nest("Import");
+    OwningOpRef<ModuleOp> module =
+        stablehlo::importProgram(program.bytes, context.get());
+    importing.stop();
+    return module && succeeded(units.add(std::move(module), program.function,
+                                         runPipeline));
+  };
+  if (llvm::all_of(programs, add) && succeeded(units.checkOptions())) {
     TimingScope writing = timing.nest("Write");
-    result.output = definition.write(*module);
+    result.output = definition.write(units.get());
   }
   if (!result.output && !explained)
     guard.reportBug("compiling failed without an error");
@@ -150,17 +171,18 @@ void Task::enableIRPrinting(PassManager &passes) const {
 }
 
 // The program is imported again, so a run without a bug pays nothing for this.
-std::string Task::writeReproducer(llvm::MemoryBufferRef program) const {
+std::string Task::writeReproducer(const Work &work) const {
   const std::string &path = debug.crashReproducer;
   std::string outcome = "the program itself reproduces this";
   CrashGuard().run([&] {
     std::unique_ptr<MLIRContext> context = createContext();
     context->getDiagEngine().registerHandler([](Diagnostic &) {});
     OwningOpRef<ModuleOp> module =
-        stablehlo::importProgram(program, context.get());
-    if (!module)
+        stablehlo::importProgram(work.program, context.get());
+    OpPassManager passes(ModuleOp::getOperationName(),
+                         OpPassManager::Nesting::Implicit);
+    if (!module || failed(definition.buildPipeline(passes, work.options)))
       return;
-    OpPassManager passes(pipeline);
     makeReproducer(passes.getOpAnchorName(), passes.getPasses(), *module, path,
                    /*disableThreads=*/true, /*verifyPasses=*/true);
     outcome = llvm::sys::fs::exists(path)

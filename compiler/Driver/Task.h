@@ -2,7 +2,7 @@
 
 #include "Driver/Diagnostics.h"
 #include "Driver/Options.h"
-#include "mlir/IR/BuiltinOps.h"
+#include "Executor/Unit.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -10,7 +10,13 @@ namespace plait {
 
 class CrashGuard;
 
-/// The outcome of running a task on one program.
+struct Program {
+  llvm::MemoryBufferRef bytes;
+  /// What the file calls its function, unless that keeps its own name.
+  llvm::StringRef function = {};
+};
+
+/// The outcome of running a task on some programs.
 struct Compilation {
   enum class Status { Ok, Refused, Bug };
 
@@ -33,33 +39,43 @@ struct TaskDefinition {
                                     const CompileOptions &)>
       buildPipeline;
   /// Returns null after emitting an error.
-  std::function<std::unique_ptr<llvm::WritableMemoryBuffer>(mlir::ModuleOp)>
+  std::function<std::unique_ptr<llvm::WritableMemoryBuffer>(
+      llvm::ArrayRef<executor::Unit>)>
       write;
 };
 
-/// A pipeline with its options fixed. It is immutable: each run copies the
-/// passes into a pass manager and a context of its own. So threads can share a
+/// A pipeline with its options fixed. It is immutable: each run has pass
+/// managers and a context of its own. So threads can share a
 /// task, no instrumentation piles up, and a program's weights go with its run.
 class Task {
 public:
   static llvm::Expected<std::unique_ptr<Task>>
   create(const TaskDefinition &definition, const TaskOptions &options);
 
-  Compilation run(llvm::MemoryBufferRef program) const;
+  Compilation run(llvm::ArrayRef<Program> programs) const;
+  Compilation run(llvm::MemoryBufferRef program) const {
+    return run(llvm::ArrayRef<Program>(Program{program}));
+  }
 
 private:
-  Task(const TaskDefinition &definition, const DebugOptions &debugOptions);
+  /// What is being compiled, in case it crashes.
+  struct Work {
+    llvm::MemoryBufferRef program;
+    CompileOptions options;
+  };
 
-  void compile(llvm::MemoryBufferRef program, CrashGuard &guard,
+  Task(const TaskDefinition &definition, const TaskOptions &given);
+
+  void compile(llvm::ArrayRef<Program> programs, CrashGuard &guard, Work &work,
                Compilation &result) const;
   bool printsIR() const;
   void enableIRPrinting(mlir::PassManager &passes) const;
   /// Returns a note that tells the user of the outcome.
-  std::string writeReproducer(llvm::MemoryBufferRef program) const;
+  std::string writeReproducer(const Work &work) const;
 
   TaskDefinition definition;
+  CompileOptions options;
   DebugOptions debug;
-  mlir::OpPassManager pipeline;
 };
 
 } // namespace plait

@@ -1,7 +1,7 @@
 target_sources(PlaitCompiler PRIVATE
-  FileWriter.cpp Signature.cpp Native/CodeGeneration.cpp Native/Linker.cpp Native/Masks.cpp
-  Native/Processor.cpp Native/Run.cpp)
-set_source_files_properties(FileWriter.cpp TARGET_DIRECTORY PlaitCompiler
+  Contents.cpp FileWriter.cpp Signature.cpp Native/CodeGeneration.cpp Native/Linker.cpp
+  Native/Masks.cpp Native/Processor.cpp Native/Run.cpp)
+set_source_files_properties(Contents.cpp TARGET_DIRECTORY PlaitCompiler
   PROPERTIES COMPILE_DEFINITIONS PLAIT_VERSION="${PROJECT_VERSION}")
 add_subdirectory(IR)
 add_subdirectory(Transforms)

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "mlir/IR/BuiltinOps.h"
+#include "Executor/Unit.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace plait::executor {
 
-/// The bytes of a .plait file, page-aligned, from a module that has passed
-/// `executor-compile`. Null after a diagnostic.
+/// The bytes of a .plait file, page-aligned, from units that have passed
+/// `executor-compile`, each with the data of those before it. Null after a
+/// diagnostic.
 std::unique_ptr<llvm::WritableMemoryBuffer>
-writeExecutable(mlir::ModuleOp module);
+writeExecutable(llvm::ArrayRef<Unit> units);
 
 } // namespace plait::executor

@@ -1,52 +1,36 @@
 #include "Executor/Signature.h"
 
-#include <map>
+#include "Sizes/Maximum.h"
 
 using namespace mlir;
 
 namespace plait::executor {
-namespace {
 
 using format::SizeKind;
 
-format::ElementType encode(Type element) {
-  using enum format::ElementType;
+std::string nameOf(Type element) {
   if (element.isInteger(1))
-    return Bool;
+    return "bool";
   if (isa<ComplexType>(element))
-    return bytesPerElement(element) == 8 ? C64 : C128;
-  // The other types have MLIR's names.
-  std::string name = element.isUnsignedInteger()
-                         ? "u" + std::to_string(element.getIntOrFloatBitWidth())
-                         : llvm::formatv("{0}", element).str();
+    return "c" + std::to_string(8 * bytesPerElement(element));
+  if (element.isUnsignedInteger())
+    return "u" + std::to_string(element.getIntOrFloatBitWidth());
+  return llvm::formatv("{0}", element);
+}
+
+format::ElementType encode(Type element) {
+  std::string name = nameOf(element);
   return *llvm::find_if(format::EnumValuesElementType(), [&](auto type) {
     return StringRef(name).equals_insensitive(EnumNameElementType(type));
   });
 }
 
-class SignatureWriter {
-public:
-  explicit SignatureWriter(ExportOp entry)
-      : entry(entry), symbols(symbolsOf(entry)) {}
-
-  format::FunctionT run();
-
-private:
-  uint32_t node(SizeKind kind, int64_t a, int64_t b = 0) {
-    auto [found, isNew] = nodes.try_emplace({kind, a, b}, nodes.size());
-    if (isNew)
-      function.sizes.emplace_back(kind, a, b);
-    return found->second;
-  }
-  uint32_t node(const Atom &atom);
-  uint32_t node(const Size &size);
-  std::unique_ptr<format::TensorT> tensor(Type type, StringRef name);
-
-  ExportOp entry;
-  SmallVector<SymbolAttr> symbols;
-  format::FunctionT function;
-  std::map<std::tuple<SizeKind, int64_t, int64_t>, uint32_t> nodes;
-};
+uint32_t SignatureWriter::node(SizeKind kind, int64_t a, int64_t b) {
+  auto [found, isNew] = nodes.try_emplace({kind, a, b}, nodes.size());
+  if (isNew)
+    function.sizes.emplace_back(kind, a, b);
+  return found->second;
+}
 
 uint32_t SignatureWriter::node(const Atom &atom) {
   if (atom.kind == Atom::Kind::Symbol) {
@@ -92,8 +76,7 @@ std::unique_ptr<format::TensorT> SignatureWriter::tensor(Type type,
   return tensor;
 }
 
-format::FunctionT SignatureWriter::run() {
-  function.name = entry.getName();
+void SignatureWriter::addSymbolsAndConstraints(ExportOp entry) {
   for (SymbolAttr source : symbols) {
     auto symbol = std::make_unique<format::SymbolT>();
     symbol->name = source.getName();
@@ -105,12 +88,9 @@ format::FunctionT SignatureWriter::run() {
     symbol->scale = source.getScale();
     symbol->offset =
         node(source.getOffset() ? source.getOffset().getValue() : Size(0));
+    symbol->origin = static_cast<format::Origin>(source.getOrigin());
     function.symbols.push_back(std::move(symbol));
   }
-  for (auto [type, name] :
-       llvm::zip(entry.getSignature().getInputs(),
-                 entry.getArgumentNames().getAsValueRange<StringAttr>()))
-    function.arguments.push_back(tensor(type, name));
   for (ConstraintAttr source : constraintsOf(entry)) {
     auto constraint = std::make_unique<format::ConstraintT>();
     constraint->condition = node(source.getNonNegative());
@@ -119,26 +99,43 @@ format::FunctionT SignatureWriter::run() {
       constraint->values.push_back(node(value));
     function.constraints.push_back(std::move(constraint));
   }
+}
+
+void SignatureWriter::addResults(ExportOp entry) {
   for (Type type : entry.getSignature().getResults())
     function.results.push_back(tensor(type, ""));
   for (auto [result, name] :
        llvm::zip(function.results,
                  entry.getResultNames().getAsValueRange<StringAttr>()))
     result->name = name;
-  for (int64_t number : entry.getDonated().value_or(ArrayRef<int64_t>()))
-    function.arguments[number]->donated = true;
-  function.tree = entry.getTree().value_or("");
-
-  function.scratch = node(entry.getScratch());
-  int64_t most = rangesOf(entry).rangeOf(entry.getScratch()).max;
-  function.max_scratch_bytes = most == Interval::kInfinity ? -1 : most;
-  return std::move(function);
+  if (ArrayAttr all = entry.getActualSizesAttr())
+    for (auto [result, sizes] : llvm::zip(function.results, all))
+      for (auto [dimension, size] : llvm::zip(result->shape, sizesIn(sizes)))
+        if (node(size) != dimension->size) {
+          dimension->actual = node(size);
+          dimension->text = size.str();
+        }
 }
 
-} // namespace
+SignatureWriter::SignatureWriter(ExportOp entry, format::FunctionT &function)
+    : symbols(symbolsOf(entry)), function(function) {
+  function.name = entry.getName();
+  addSymbolsAndConstraints(entry);
+  for (auto [type, name] :
+       llvm::zip(entry.getSignature().getInputs(),
+                 entry.getArgumentNames().getAsValueRange<StringAttr>()))
+    function.arguments.push_back(tensor(type, name));
+  for (int64_t number : entry.getDonated().value_or(ArrayRef<int64_t>()))
+    function.arguments[number]->donated = true;
+  addResults(entry);
+  function.tree = entry.getTree().value_or("");
+}
 
-format::FunctionT describeSignature(ExportOp entry) {
-  return SignatureWriter(entry).run();
+uint32_t SignatureWriter::addScratch(ExportOp body) {
+  int64_t most = maximumOf(body.getScratch(), body).value;
+  int64_t &bytes = function.max_scratch_bytes;
+  bytes = bytes < 0 || most == Interval::kInfinity ? -1 : std::max(bytes, most);
+  return node(body.getScratch());
 }
 
 format::CustomCallT describeCustomCall(ArrayAttr call) {

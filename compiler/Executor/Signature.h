@@ -3,10 +3,36 @@
 #include "Executor/IR/Executor.h"
 #include "format/Header_generated.h"
 
+#include <map>
+
 namespace plait::executor {
 
-/// What the runtime needs to check a call of `entry` and to size its results.
-format::FunctionT describeSignature(ExportOp entry);
+/// As the runtime spells it, such as "bf16", "u8" or "bool".
+std::string nameOf(mlir::Type element);
+format::ElementType encode(mlir::Type element);
+
+/// Fills in what the runtime needs to check a call and to size its results.
+class SignatureWriter {
+public:
+  SignatureWriter(ExportOp entry, format::FunctionT &function);
+
+  /// Counts one body of the function towards its most scratch, and returns the
+  /// number of that body's size.
+  uint32_t addScratch(ExportOp body);
+
+private:
+  uint32_t node(format::SizeKind kind, int64_t a, int64_t b = 0);
+  uint32_t node(const Atom &atom);
+  uint32_t node(const Size &size);
+  std::unique_ptr<format::TensorT> tensor(mlir::Type type,
+                                          llvm::StringRef name);
+  void addSymbolsAndConstraints(ExportOp entry);
+  void addResults(ExportOp entry);
+
+  llvm::SmallVector<SymbolAttr> symbols;
+  format::FunctionT &function;
+  std::map<std::tuple<format::SizeKind, int64_t, int64_t>, uint32_t> nodes;
+};
 
 /// From an item of the module's `plait.custom_calls`.
 format::CustomCallT describeCustomCall(mlir::ArrayAttr call);

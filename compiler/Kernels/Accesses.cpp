@@ -118,9 +118,9 @@ void Accesses::store(Operation *op) {
   read(op->getResult(0), stored, &loops.front());
 }
 
-bool Accesses::readsOnlyInStep(Operation *op) const {
+bool Accesses::readsOnlyInStep(Value value) const {
   return llvm::all_of(
-      of(op), [&](const Access &access) { return access.index == stored; });
+      of(value), [&](const Access &access) { return access.index == stored; });
 }
 
 void Accesses::expand(Operation *op) {

@@ -58,8 +58,8 @@ public:
 
   /// Notes that `op`, of the domain's shape, is a result too.
   void store(mlir::Operation *op);
-  /// Whether nothing reads `op` but at the index that is being stored.
-  bool readsOnlyInStep(mlir::Operation *op) const;
+  /// Whether nothing reads `value` but at the index that is being stored.
+  bool readsOnlyInStep(mlir::Value value) const;
   /// Notes what computing `op` reads. Users must come before definitions.
   void expand(mlir::Operation *op);
   /// If all accesses of `op` are to one row, the loop in which that is known.

@@ -5,6 +5,7 @@
 #include "Kernels/Indexing.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace plait::kernels {
 
@@ -73,6 +74,18 @@ inline mlir::Operation *anchorOf(mlir::func::FuncOp kernel) {
     if (op.hasTrait<Anchor>())
       return &op;
   return nullptr;
+}
+
+/// Adds a kernel that was made from another. Reports show its name, which is
+/// its kind and the first free number from the other's on.
+inline void addKernel(mlir::SymbolTable &symbols, mlir::func::FuncOp kernel,
+                      llvm::StringRef kind) {
+  unsigned number = 0;
+  kernel.getName().drop_while(llvm::isAlpha).getAsInteger(10, number);
+  while (symbols.lookup((kind + llvm::Twine(number)).str()))
+    ++number;
+  kernel.setName((kind + llvm::Twine(number)).str());
+  symbols.insert(kernel);
 }
 
 /// What `locationsIn` takes apart.

@@ -20,6 +20,12 @@ Size Ranges::addIndex(StringRef name, const Size &extent) {
   return Size::symbol(name);
 }
 
+void Ranges::setLimit(StringRef name, const Size &limit) {
+  Known &symbol = known[name];
+  symbol.extent = limit + 1;
+  symbol.range.max = std::min(symbol.range.max, rangeOf(limit).max);
+}
+
 /// The range of an operation that takes its extremes at the corners.
 static Interval overCorners(Interval a, Interval b,
                             function_ref<int64_t(int64_t, int64_t)> operation) {
@@ -74,6 +80,47 @@ Interval Ranges::rangeOf(const Size &size) const {
         overCorners({scale, scale}, {0, *divisor - 1}, saturatingMultiply);
     return {std::max(sum.min, saturatingAdd(others.min, remainder.min)),
             std::min(sum.max, saturatingAdd(others.max, remainder.max))};
+  }
+  return sum;
+}
+
+bool Ranges::isLocal(const Size &size) const {
+  return any_of(size.symbols(), [&](StringRef name) {
+    auto found = known.find(name);
+    return found != known.end() && found->second.extent;
+  });
+}
+
+Size Ranges::upperBound(const Atom &atom) const {
+  if (atom.kind == Atom::Kind::Symbol) {
+    const Known &symbol = known.at(atom.name);
+    return min(upperBound(*symbol.extent - 1), symbol.range.max);
+  }
+  if (atom.kind != Atom::Kind::FloorDiv)
+    return apply(atom.kind, upperBound(atom.lhs), upperBound(atom.rhs));
+  if (isLocal(atom.rhs) || rangeOf(atom.rhs).min < 1)
+    return rangeOf(atom).max;
+  return plait::floorDiv(upperBound(atom.lhs), atom.rhs);
+}
+
+Size Ranges::upperBound(const Size &size) const {
+  Size sum = size.constantTerm();
+  for (const Size::Term &term : size.terms()) {
+    auto isNegative = [&](const Size::Factor &x) {
+      return rangeOf(*x).min < 0;
+    };
+    if (!isLocal(Size(term))) {
+      sum += Size(term);
+    } else if (term.coefficient < 0 || any_of(term.factors, isNegative)) {
+      sum += rangeOf(Size(term)).max;
+    } else {
+      Size product = term.coefficient;
+      for (const Size::Factor &atom : term.factors) {
+        Size factor(Size::Term{1, {atom}});
+        product *= isLocal(factor) ? upperBound(*atom) : factor;
+      }
+      sum += product;
+    }
   }
   return sum;
 }

@@ -7,6 +7,7 @@
 using namespace mlir;
 
 #include "Sizes/SizesDialect.cpp.inc"
+#include "Sizes/SizesEnums.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "Sizes/SizesAttrs.cpp.inc"
 #define GET_OP_CLASSES
@@ -94,9 +95,12 @@ SmallVector<ConstraintAttr> constraintsOf(Operation *op) {
 
 Ranges rangesOf(Operation *op) {
   Ranges ranges;
-  for (SymbolAttr symbol : symbolsOf(op))
+  for (SymbolAttr symbol : symbolsOf(op)) {
     ranges.addSymbol(symbol.getName(), {symbol.getMin(), symbol.getMax()},
                      symbol.getTypical());
+    if (symbol.getLimit())
+      ranges.setLimit(symbol.getName(), symbol.getLimit().getValue());
+  }
   return ranges;
 }
 

@@ -10,12 +10,17 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "Sizes/SizesDialect.h.inc"
+#include "Sizes/SizesEnums.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "Sizes/SizesAttrs.h.inc"
 #define GET_OP_CLASSES
 #include "Sizes/SizesOps.h.inc"
 
 namespace plait {
+
+/// On a branching op with one branch: the local symbol that its index gives a
+/// value for as long as the branch runs.
+inline constexpr llvm::StringLiteral kBinds = "plait.binds";
 
 /// The dimensions of a tensor that is static or carries its sizes.
 Shape shapeOf(mlir::Type type);

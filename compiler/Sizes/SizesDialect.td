@@ -2,6 +2,7 @@
 #define PLAIT_SIZES_DIALECT
 
 include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def Sizes_Dialect : Dialect {
@@ -54,20 +55,47 @@ def SizeListAttr : Attr<Or<[DenseI64ArrayAttr.predicate, SizesAttr.predicate]>,
   let constBuilderCall = "::plait::getSizeListAttr($_builder.getContext(), $0)";
 }
 
+def Origin : I32Enum<"Origin", "where a symbol gets its value", [
+    I32EnumCase<"Dimension", 0, "dimension">,
+    I32EnumCase<"Element", 1, "element">,
+    I32EnumCase<"Program", 2, "program">]> {
+  let cppNamespace = "::plait";
+}
+def OriginParameter : EnumParameter<Origin> {
+  let defaultValue = "::plait::Origin::Dimension";
+}
+
 def SymbolAttr : Sizes_Attr<"Symbol", "symbol"> {
   let summary = "A named size, its range, and the argument that it is read from";
   let description = [{
     The module's `plait.symbols` lists them. Dimension `dimension` of the entry's argument
-    `argument` is `scale*name + offset`, where `offset` uses only earlier symbols.
+    `argument` is `scale*name + offset`, where `offset` uses only earlier symbols. With the origin
+    `element`, the symbol is instead that argument's element number `dimension`.
+
+    One with the origin `program` is *local*. It has a value only inside an op whose `plait.binds`
+    names it, and is at most `limit`, a size of earlier symbols.
   }];
   let parameters = (ins
     StringRefParameter<>:$name, "int64_t":$min, "int64_t":$typical,
     DefaultValuedParameter<"int64_t", "::plait::Interval::kInfinity">:$max,
     "unsigned":$argument, "unsigned":$dimension,
-    DefaultValuedParameter<"int64_t", "1">:$scale, OptionalParameter<"SizeAttr">:$offset);
+    DefaultValuedParameter<"int64_t", "1">:$scale, OptionalParameter<"SizeAttr">:$offset,
+    OriginParameter:$origin, OptionalParameter<"SizeAttr">:$limit);
   let assemblyFormat = [{
-    `<` $name `,` struct($min, $typical, $max, $argument, $dimension, $scale, $offset) `>`
+    `<` $name `,`
+    struct($min, $typical, $max, $argument, $dimension, $scale, $offset, $origin, $limit) `>`
   }];
+  let extraClassDeclaration = "bool isLocal() const { return getOrigin() == Origin::Program; }";
+}
+
+def ProfileAttr : Sizes_Attr<"Profile", "profile"> {
+  let summary = "The smallest, typical and largest of each dimension or element of an argument";
+  let description = [{
+    `#plan.bounds` and `#tensorrt.shape_profile` are read as this. `typical` may be empty.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$min, "::mlir::DenseI64ArrayAttr":$typical,
+                        "::mlir::DenseI64ArrayAttr":$max);
+  let assemblyFormat = "`<` $min `,` $typical `,` $max `>`";
 }
 
 def ConstraintAttr : Sizes_Attr<"Constraint", "constraint"> {

@@ -56,10 +56,19 @@ void plait_compile_options_destroy(plait_compile_options *options);
 /// separated by commas, and setting it again appends. Any other option keeps
 /// its last value.
 ///
-///   bound      list of NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX
+///   bound      list of NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX; NAME may be a
+///              product, such as batch*length
 ///   target     list of backends, in order of preference: cpu (the default)
 ///   cpu        list of processors, such as x86-64-v3; default: this machine
-///   entry      the function to compile; default: main, or the only one
+///   entry      the functions to compile, with commas between; default: main,
+///              or the only one
+///   weights    a safetensors file, index or folder, whose tensors take the
+///              place of the arguments of their names; set it again for more
+///   state      list of arguments that a session keeps between calls: NAME,
+///              NAME=FIRST_RESULT or NAME=none
+///   memory-limit  the most scratch memory, such as 256MiB
+///   specialize    true or false: hot sizes get static code at run time
+///   specialize-for  list such as batch=1,8: sizes that get it now
 ///   opt-level  0 (plain loops), 1 (compiles quickly) or 2 (the default)
 ///   custom-call  list of the custom calls that will have a handler
 ///   flush-subnormals  true or false: calls take subnormal numbers as zero
@@ -112,6 +121,22 @@ const char *plait_task_options(const plait_task *task);
 plait_compilation *plait_task_compile(const plait_task *task,
                                       const void *program, size_t size,
                                       const char *name);
+
+/// One of the programs of a file.
+typedef struct plait_program {
+  const void *data;
+  size_t size;
+  /// What messages call it.
+  const char *name;
+  /// What the file calls its function. NULL keeps the program's own name.
+  const char *function;
+} plait_program;
+
+/// Compiles into one file, whose functions share equal weights, and state of
+/// equal names. Functions of one name may differ only in their sizes.
+plait_compilation *plait_task_compile_several(const plait_task *task,
+                                              const plait_program *programs,
+                                              size_t count);
 
 /// Also releases the diagnostics and the executable's bytes.
 void plait_compilation_destroy(plait_compilation *compilation);

@@ -126,6 +126,8 @@ public:
   }
 
 private:
+  friend class Session;
+
   static std::string nameOf(DLDataType dtype) {
     const char *name = plait_dtype_name(dtype);
     return name ? name : "an unknown type";
@@ -156,6 +158,21 @@ public:
     return Executable(loaded);
   }
 
+  /// The same file, whose functions no longer take the arguments that these
+  /// safetensors files name.
+  Executable withWeights(const std::vector<std::string> &paths) const {
+    std::vector<const char *> texts;
+    texts.reserve(paths.size());
+    for (const std::string &path : paths)
+      texts.push_back(path.c_str());
+    plait_weights *opened = nullptr;
+    check(plait_weights_open(texts.data(), texts.size(), &opened));
+    detail::Handle<plait_weights, plait_weights_destroy> weights(opened);
+    plait_executable *bound = nullptr;
+    check(plait_executable_bind_weights(get(), opened, &bound));
+    return Executable(bound);
+  }
+
   void save(const std::string &path) const {
     check(plait_executable_save(get(), path.c_str()));
   }
@@ -180,25 +197,47 @@ inline plait_call_limits until(std::chrono::steady_clock::time_point deadline) {
           nullptr, nullptr, nullptr};
 }
 
-/// Calls one function, one call at a time. It keeps its executable alive.
+/// Calls the selected function, one call at a time. It keeps its executable
+/// alive.
 class Session {
 public:
   using Tensors = detail::List<DLTensor>;
 
   explicit Session(const Executable &executable, const char *function = nullptr)
-      : entry(&executable.function(function)) {
+      : info(&executable.info()), entry(&executable.function(function)) {
     plait_session *created = nullptr;
     check(plait_session_create(executable.get(), &created));
     handle.reset(created);
   }
 
   const plait_function_info &function() const { return *entry; }
+  /// Later calls go to this function. All of a session's share its state.
+  Session &select(std::string_view name) {
+    for (const auto *each : std::span(info->functions, info->function_count))
+      if (name == each->name) {
+        entry = each;
+        return *this;
+      }
+    throw Error(PLAIT_INVALID_ARGUMENT, std::string(info->name) +
+                                            " has no function " +
+                                            std::string(name));
+  }
+
+  /// One of the executable's `states`, to read or write between calls.
+  DLTensor state(size_t index) {
+    DLTensor tensor;
+    check(plait_session_state(get(), index, &tensor));
+    return tensor;
+  }
+  void resetState() { check(plait_session_reset_state(get())); }
+
   int threads() const { return plait_session_threads(get()); }
   void setThreads(int count) { check(plait_session_set_threads(get(), count)); }
 
   /// Makes ready for the largest call, or for this much scratch memory.
   void reserve() { reserve(entry->max_scratch_bytes); }
   void reserve(int64_t bytes) { check(plait_session_reserve(get(), bytes)); }
+  void releaseScratch() { check(plait_session_release_scratch(get())); }
 
   /// Room for the results that these arguments lead to.
   std::vector<Array> allocateResults(Tensors arguments) {
@@ -238,12 +277,19 @@ public:
     for (const Array &result : results)
       views.push_back(result.view());
     call(arguments, views);
+    if (entry->decides_shapes) {
+      // The views point at the arrays' own shapes.
+      check(plait_session_actual_shapes(get(), views.data(), views.size()));
+      for (size_t index = 0; index < views.size(); ++index)
+        results[index].bytes.resize(plait_tensor_bytes(&views[index]));
+    }
     return results;
   }
 
   plait_session *get() const { return handle.get(); }
 
 private:
+  const plait_executable_info *info;
   const plait_function_info *entry;
   detail::Handle<plait_session, plait_session_destroy> handle;
 };
@@ -338,6 +384,11 @@ public:
                       const char *name = "<program>") const {
     return Compilation(
         plait_task_compile(handle.get(), program.data(), program.size(), name));
+  }
+  /// Into one file, in which they share their weights and state.
+  Compilation compile(detail::List<plait_program> programs) const {
+    return Compilation(plait_task_compile_several(handle.get(), programs.data(),
+                                                  programs.size()));
   }
 
 private:

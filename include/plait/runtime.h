@@ -110,9 +110,15 @@ typedef struct plait_symbol_info {
   int64_t typical;
   /** May be PLAIT_UNBOUNDED. */
   int64_t max;
+  /** The argument that it is read from. */
+  size_t argument;
+  /** If it is one of that argument's values, which, in row-major order. -1 if
+   * it follows from the shape. */
+  int64_t element;
 } plait_symbol_info;
 
-/** An entry point. */
+/** An entry point. Several may have one name, and then differ only in their
+ * shapes: a call of any of them takes the first that fits. */
 typedef struct plait_function_info {
   const char *name;
   /** Such as "main(x: f32[n, 3]) -> f32[n]". */
@@ -127,6 +133,9 @@ typedef struct plait_function_info {
   int64_t max_scratch_bytes;
   /** JSON that says how arguments and results nest in Python. May be empty. */
   const char *tree;
+  /** Whether a result's size is known only after the call; see
+   * plait_session_actual_shapes. */
+  int32_t decides_shapes;
 } plait_function_info;
 
 /** The program's code for one kind of processor. */
@@ -140,7 +149,7 @@ typedef struct plait_variant_info {
 /** A stretch of the file that holds code or data. */
 typedef struct plait_segment_info {
   const char *name;
-  /** "read-only" or "code". */
+  /** "read-only", "code", "ir", or for state "mutable" or "uninitialized". */
   const char *access;
   int64_t bytes;
   int64_t alignment;
@@ -182,6 +191,14 @@ typedef struct plait_executable_info {
   /** The custom calls whose handlers it needs. */
   size_t handler_count;
   const char *const *handlers;
+  /** The tensors that each session keeps between calls. */
+  size_t state_count;
+  const plait_tensor_info *const *states;
+  /** The sizes that have code of their own, such as "main: batch = 1". */
+  size_t specialization_count;
+  const char *const *specializations;
+  /** Whether hot sizes get such code at run time, given the compiler. */
+  int32_t specializes;
 } plait_executable_info;
 
 /*===-- Custom calls ------------------------------------------------------===*/
@@ -226,6 +243,30 @@ extern const plait_handler_entry plait_handlers[];
 plait_error *plait_load_handlers(const char *path,
                                  const plait_handler_entry **entries);
 
+/*===-- Weights -----------------------------------------------------------===*/
+
+/** Named tensors. They never change, and any threads may share them. */
+typedef struct plait_weights plait_weights;
+
+/** Maps safetensors files. Each path is such a file, the JSON index of sharded
+ * ones, or a folder with either. They must not be written while in use. */
+plait_error *plait_weights_open(const char *const *paths, size_t count,
+                                plait_weights **weights);
+/** Takes a copy of one file's bytes. Messages use `name`, which may be NULL. */
+plait_error *plait_weights_open_copy(const void *data, size_t size,
+                                     const char *name, plait_weights **weights);
+void plait_weights_destroy(plait_weights *weights);
+
+/** In the order of their names, and NULL after the last. `name` may be NULL. */
+const DLTensor *plait_weights_get(const plait_weights *weights, size_t index,
+                                  const char **name);
+
+/** Finds the weight, or NULL, for each of a function's arguments by its name.
+ * It is an error if only some of the arrays in one parameter have one. */
+plait_error *plait_weights_match(const plait_weights *weights,
+                                 const char *const *names, size_t count,
+                                 const DLTensor **found);
+
 /*===-- Executables -------------------------------------------------------===*/
 
 /** A compiled program. It never changes, and any threads may share it. It holds
@@ -255,6 +296,13 @@ plait_error *plait_executable_load_borrowed(const void *data, size_t size,
                                             uint32_t flags,
                                             plait_executable **executable);
 
+/** Makes another executable of the same file, whose functions no longer take
+ * the arguments that are named in `weights`, and whose state starts as the
+ * weights of its names. It keeps the weights alive; saving leaves them out. */
+plait_error *plait_executable_bind_weights(const plait_executable *executable,
+                                           const plait_weights *weights,
+                                           plait_executable **bound);
+
 /** Writes the file atomically: on failure `path` stays as it was. */
 plait_error *plait_executable_save(const plait_executable *executable,
                                    const char *path);
@@ -271,9 +319,37 @@ plait_executable_find_function(const plait_executable *executable,
 /** Its sessions keep the executable and its descriptions alive. */
 void plait_executable_destroy(plait_executable *executable);
 
+/*===-- Compiling at run time ---------------------------------------------===*/
+
+/** A part of a program that a file carries as IR, and the sizes of a call.
+ * Later versions append fields. */
+typedef struct plait_cluster {
+  const char *producer;
+  const char *metadata;
+  const void *ir;
+  size_t ir_size;
+  /** The value of each of the function's symbols. */
+  const int64_t *sizes;
+  size_t size_count;
+} plait_cluster;
+
+/** Returns an executable whose main function takes the cluster's place, or
+ * NULL to keep the general code. It runs on a background thread. */
+typedef plait_executable *(*plait_cluster_compiler)(
+    const plait_cluster *cluster);
+
+/** Loading the compiler's library registers one for the producer "cpu". */
+plait_error *plait_register_compiler(const char *producer,
+                                     plait_cluster_compiler compiler);
+
+/** Waits for the background compiles that calls so far have asked for, and
+ * returns how many sizes have got code in this way. No call needs this. */
+size_t
+plait_executable_await_specializations(const plait_executable *executable);
+
 /*===-- Sessions ----------------------------------------------------------===*/
 
-/** Owns the scratch memory of calls, and serves one call at a time. For calls
+/** Owns scratch memory and state, and serves one call at a time. For calls
  * from several threads at once, create a session for each. */
 typedef struct plait_session plait_session;
 
@@ -316,6 +392,13 @@ plait_error *plait_session_call(plait_session *session,
                                 size_t argument_count, const DLTensor *results,
                                 size_t result_count);
 
+/** Where a function `decides_shapes`, plait_session_result_shapes gives the
+ * room that each result needs. Right after the call, this describes the results
+ * as they are: dense, and at the start of that room. */
+plait_error *plait_session_actual_shapes(plait_session *session,
+                                         DLTensor *results,
+                                         size_t result_count);
+
 /** What can stop a call. Each field may be zero. */
 typedef struct plait_call_limits {
   /** A time on CLOCK_MONOTONIC. */
@@ -329,7 +412,7 @@ typedef struct plait_call_limits {
 
 /** The same, but looks at `limits` at each trip of a loop, before each kernel
  * that could use threads and, given a deadline or a flag, at the start. After a
- * stop the results are undefined, and the session can go on. */
+ * stop the results and the state are undefined, and the session can go on. */
 plait_error *plait_session_call_limited(
     plait_session *session, const plait_function_info *function,
     const DLTensor *arguments, size_t argument_count, const DLTensor *results,
@@ -340,6 +423,18 @@ plait_error *plait_session_call_limited(
  * weights, and starts the session's threads. */
 plait_error *plait_session_reserve(plait_session *session,
                                    int64_t scratch_bytes);
+
+/** The scratch memory that the session holds now. */
+int64_t plait_session_scratch_bytes(const plait_session *session);
+/** Returns it to the system. The next call allocates what it needs. */
+plait_error *plait_session_release_scratch(plait_session *session);
+
+/** One of the executable's `states`, in the session's own memory. Between calls
+ * it may be read and written. */
+plait_error *plait_session_state(plait_session *session, size_t index,
+                                 DLTensor *tensor);
+/** Gives all state its first value again. */
+plait_error *plait_session_reset_state(plait_session *session);
 
 /** Hears of each kernel that has run: its index among the executable's kernels,
  * and its start and end on CLOCK_MONOTONIC. */

@@ -23,6 +23,14 @@ inline constexpr char kCheck[] = "plait.check";
 /// Runs the tasks [begin, end) of a kernel.
 using TaskFunction = void (*)(void *closure, int64_t begin, int64_t end);
 
+struct CallContext;
+
+/// Entry points, clusters and kernels all have this form. `buffers` holds the
+/// arguments and then the results; `sizes` holds the value of each symbol. The
+/// status is zero on success.
+using NativeFunction = int32_t (*)(CallContext *context, void *const *buffers,
+                                   const int64_t *sizes, void *scratch);
+
 /// What one call of a program may use.
 struct CallContext {
   /// The address of each of the header's segments.
@@ -40,13 +48,12 @@ struct CallContext {
   /// few microseconds if its trips are shorter, and returns a status other than
   /// zero.
   int32_t (*poll)(CallContext *context);
+  /// Checks a size that the program has computed, and puts it in `sizes`.
+  int32_t (*bindSize)(CallContext *context, int64_t symbol, int64_t value);
+  /// A cluster's code for this call's sizes if it is ready, or else `general`.
+  NativeFunction (*findCode)(CallContext *context, int64_t cluster,
+                             NativeFunction general);
 };
-
-/// Entry points, clusters and kernels all have this form. `buffers` holds the
-/// arguments and then the results; `sizes` holds the value of each symbol. The
-/// status is zero on success.
-using NativeFunction = int32_t (*)(CallContext *context, void *const *buffers,
-                                   const int64_t *sizes, void *scratch);
 
 /// A function of a runtime module. `shapes` holds the dimensions of one buffer
 /// after another. The status is zero on success.

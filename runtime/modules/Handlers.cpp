@@ -66,8 +66,9 @@ void callHandler(ModuleContext &context, void *const *buffers,
 int32_t call(format::CallContext *context, void *const *buffers,
              const int64_t *shapes, const int64_t *options) {
   return statusOf(context, [&] {
-    callHandler(*static_cast<ModuleContext *>(context), buffers, shapes,
-                options[0]);
+    auto &call = *static_cast<ModuleContext *>(context);
+    callHandler(call, buffers, shapes,
+                call.body->first_custom_call + options[0]);
   });
 }
 

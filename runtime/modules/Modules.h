@@ -4,6 +4,7 @@
 #pragma once
 
 #include "format/CallingConvention.h"
+#include "format/File.h"
 
 #include <exception>
 #include <optional>
@@ -26,6 +27,7 @@ struct Module {
 /// What the context of every call really is.
 struct ModuleContext : format::CallContext {
   const Executable *executable = nullptr;
+  const format::BodyT *body = nullptr;
   /// Why the call has stopped. From then on, buffers may hold anything.
   std::exception_ptr failure = nullptr;
 };

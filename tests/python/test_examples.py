@@ -98,6 +98,22 @@ def test_search_finds_sentences_that_share_no_word_with_the_query():
 
 
 @pytest.mark.full
+def test_the_chat_remembers_what_it_was_told(tmp_path):
+    output_of(sys.executable, ROOT / "examples/chat/smollm2.py", tmp_path)
+    messages = "My dog is called Bruno.\nWhat is my dog called?\nWhat is the capital of France?\n"
+    chat = BUILD / "examples/chat", tmp_path
+    answers = subprocess.check_output(chat, input=messages, text=True)
+    assert answers.count("Bruno") >= 2 and "Paris" in answers
+    # Both functions use one copy of the 270 MB of weights, apart from the embeddings.
+    assert (tmp_path / "chat.plait").stat().st_size < 340e6
+
+
+def test_the_chat_names_a_missing_file(tmp_path):
+    run = subprocess.run([BUILD / "examples/chat", tmp_path], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (1, f"error: cannot open {tmp_path}/tokenizer.json\n")
+
+
+@pytest.mark.full
 def test_padding_does_not_change_an_embedding():
     encode = runpy.run_path(str(SEARCH))["Encoder"]()
     sentences = ["Short.", "A far longer sentence, which pads the others. " * 40] * 17

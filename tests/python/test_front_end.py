@@ -212,6 +212,8 @@ def test_a_dimension_grows_within_its_bound():
     assert grown.shape == (4, 2) and (grown[:2] == whole(2, 2)).all()
 
 
-def test_a_dimension_cannot_be_set_from_data():
-    with pytest.raises(plait.CompileError, match="4:8: .*set_dimension_size .* depend on data"):
-        plait.compile(RESIZED.format(rows=4, size="%given"))
+def test_a_dimension_is_set_from_an_arguments_value():
+    function, x = plait.compile(RESIZED.format(rows=4, size="%given")), whole(4, 2)
+    assert function(x, np.ones(1, bool), 3)[0].tolist() == x[:3].tolist()
+    with pytest.raises(plait.ArgumentError, match=r"holds arg2 = 5; .* allows 0\.\.4"):
+        function(x, np.ones(1, bool), 5)

@@ -75,7 +75,7 @@ TEST_F(ArenaTest, LiveBuffersNeverOverlap) {
     llvm::SmallVector<Lifetime> buffers;
     for (int64_t left = between(0, 16); left > 0; --left)
       buffers.push_back(randomBuffer());
-    ArenaLayout layout = layOutArena(buffers, makeRanges());
+    ArenaLayout layout = layOutArena(buffers, makeRanges(), makeRanges());
     ASSERT_EQ(layout.offsets.size(), buffers.size());
     for (int64_t mValue : {int64_t(0), between(1, kMaxM), kMaxM})
       for (int64_t nValue : {int64_t(1), between(2, 50), between(51, 100'000)})
@@ -88,7 +88,16 @@ TEST_F(ArenaTest, AChainNeedsTwoBuffers) {
   llvm::SmallVector<Lifetime> buffers;
   for (unsigned step = 0; step < 10; ++step)
     buffers.push_back({bytes, step, step + 1});
-  EXPECT_EQ(layOutArena(buffers, makeRanges()).bytes.str(), (bytes * 2).str());
+  EXPECT_EQ(layOutArena(buffers, makeRanges(), makeRanges()).bytes.str(),
+            (bytes * 2).str());
+}
+
+TEST_F(ArenaTest, TwoSmallBuffersShareTheRoomOfALargeOne) {
+  Size small = n * format::kScratchAlignment;
+  std::array<Lifetime, 3> buffers = {
+      {{small * 2, 0, 0}, {small, 1, 1}, {small, 1, 1}}};
+  EXPECT_EQ(layOutArena(buffers, makeRanges(), makeRanges()).bytes.str(),
+            (small * 2).str());
 }
 
 } // namespace

@@ -6,6 +6,7 @@ add_executable(plait-compiler-tests
   CompilerApiTest.cpp
   DriverTest.cpp
   ImportTest.cpp
+  MaximumTest.cpp
   SizesTest.cpp
 )
 target_compile_options(plait-compiler-tests PRIVATE -O0)

@@ -54,7 +54,7 @@ protected:
                        [this](ModuleOp module) { return action(module); }));
                    return success();
                  },
-                 [](ModuleOp) {
+                 [](ArrayRef<executor::Unit>) {
                    return llvm::WritableMemoryBuffer::getNewMemBuffer(1);
                  }});
   }
@@ -91,8 +91,8 @@ TEST_F(DriverTest, OptionsPrintAndParseAsOneString) {
   EXPECT_EQ(text, "bound={batch=1..32,length=1..64..512,arg0.1=2..3} "
                   "cpu={x86-64-v3} custom-call={mine} entry={my step} "
                   "flush-subnormals=false keep-launches=false "
-                  "keep-tokens=false opt-level=0 "
-                  "plant-fault= target={cpu,cpu}");
+                  "keep-tokens=false memory-limit= opt-level=0 "
+                  "plant-fault= specialize=false   target={cpu,cpu}");
 
   auto parsed = CompileOptions::createFromString(text);
   ASSERT_TRUE(parsed);

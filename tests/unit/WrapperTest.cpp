@@ -148,4 +148,48 @@ TEST(WrapperTest, AHandlerRunsOrFails) {
   EXPECT_EQ(calls, 2);
 }
 
+TEST(WrapperTest, FunctionsShareASessionsState) {
+  std::string add = R"(
+    func.func @main(%sum: tensor<i32>, %x: tensor<i32>) -> tensor<i32> {
+      %0 = stablehlo.add %sum, %x : tensor<i32>
+      return %0 : tensor<i32>
+    })";
+  std::string peek = R"(
+    func.func @main(%sum: tensor<i32>) -> tensor<f32> {
+      %0 = stablehlo.convert %sum : (tensor<i32>) -> tensor<f32>
+      return %0 : tensor<f32>
+    })";
+  Session session(Compiler()
+                      .task({{"state", "arg0"}})
+                      .compile({{add.data(), add.size(), "a", "add"},
+                                {peek.data(), peek.size(), "b", "read"}})
+                      .load());
+  auto read = [&] {
+    return session.select("read").run({})[0].elements<float>()[0];
+  };
+  for (int x : {3, 4})
+    session.run({view(&x)});
+  EXPECT_EQ(read(), 7);
+  *static_cast<int *>(session.state(0).data) = 5;
+  EXPECT_EQ(read(), 5);
+  session.resetState();
+  EXPECT_EQ(read(), 0);
+  EXPECT_THAT([&] { session.select("erase"); },
+              throws(PLAIT_INVALID_ARGUMENT, "has no function erase"));
+}
+
+TEST(WrapperTest, AResultHasItsActualShape) {
+  Session session(Compiler().compile(R"(
+    func.func @main(%n: tensor<f32>) -> tensor<?xi32> {
+      %all = stablehlo.iota dim = 0 : tensor<8xi32>
+      %count = stablehlo.convert %n : (tensor<f32>) -> tensor<i32>
+      %0 = stablehlo.set_dimension_size %all, %count, dim = 0
+          : (tensor<8xi32>, tensor<i32>) -> tensor<?xi32>
+      return %0 : tensor<?xi32>
+    })"));
+  float count = 3;
+  EXPECT_THAT(session.run({view(&count)})[0].elements<int>(),
+              ElementsAre(0, 1, 2));
+}
+
 } // namespace

@@ -18,6 +18,12 @@ class Array {
 public:
   /// The elements start uninitialized.
   Array(DLDataType dtype, Shape shape);
+  /// Copies a dense tensor.
+  explicit Array(const DLTensor &tensor)
+      : Array(tensor.dtype, {tensor.shape, tensor.shape + tensor.ndim}) {
+    std::copy_n(static_cast<const char *>(tensor.data), bytes().size(),
+                bytes().data());
+  }
 
   DLDataType dtype() const { return type; }
   const Shape &shape() const { return sizes; }

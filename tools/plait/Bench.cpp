@@ -153,10 +153,11 @@ static void writeTrace(const std::string &path, const Profile &profile) {
 }
 
 void benchCommand(const Invocation &invocation, const BenchOptions &options) {
-  constexpr size_t kMinCalls = 5;
+  constexpr size_t kMinCalls = 5, kCallsUntilHot = 16;
   Executable executable = loadOrCompile(invocation.source);
   Session session = createSession(executable, invocation.threads);
-  const plait_function_info &function = mainFunction(executable);
+  const plait_function_info &function =
+      functionOf(executable, invocation.source);
   std::vector<Array> arguments = inventMissing(
       readInputs(invocation.inputs, function, invocation.converts),
       options.sizes, Integers::Ones, session.get(), function);
@@ -173,7 +174,9 @@ void benchCommand(const Invocation &invocation, const BenchOptions &options) {
     Progress progress("timing " + invocation.source.path);
     Seconds budget(options.seconds);
     // The first calls touch fresh pages and start the workers.
-    timeCalls(call, budget / 10, 1);
+    timeCalls(call, budget / 10,
+              describe(executable).specializes ? kCallsUntilHot : 1);
+    plait_executable_await_specializations(executable.get());
     times = timeCalls(call, budget, kMinCalls);
     // Reading the clock around each kernel slows a call, so it comes apart.
     profile =

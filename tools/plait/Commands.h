@@ -31,7 +31,9 @@ struct VerifyOptions {
   std::string reproducer = defaultReproducerPath();
 };
 
-void compileCommand(const Source &source, const std::string &output);
+void compileCommand(const Source &options,
+                    const std::vector<std::string> &programs,
+                    const std::string &output);
 /// Prints the results if `output` is empty.
 void runCommand(const Invocation &invocation, const std::string &output);
 void benchCommand(const Invocation &invocation, const BenchOptions &options);

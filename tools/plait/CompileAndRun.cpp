@@ -10,29 +10,39 @@ using namespace llvm;
 
 namespace plait::tool {
 
-static void refuseToOverwrite(const Source &source, const std::string &output) {
+static void refuseToOverwrite(StringRef program, const Source &options,
+                              const std::string &output) {
   if (output == "-")
     fail(WrongUsage, "-o needs the name of a file; it cannot be '-'");
-  if (sys::fs::equivalent(source.path, output))
+  if (sys::fs::equivalent(program, output))
     fail(WrongUsage, "-o {0} would overwrite the program itself", output);
+  for (const auto &[option, value] : options.compileOptions)
+    if (option == "weights" && sys::fs::equivalent(value, output))
+      fail(WrongUsage, "-o {0} would overwrite the weights", output);
 }
 
-void compileCommand(const Source &source, const std::string &output) {
-  refuseToOverwrite(source, output);
+void compileCommand(const Source &options,
+                    const std::vector<std::string> &programs,
+                    const std::string &output) {
+  for (const std::string &program : programs)
+    refuseToOverwrite(pathIn(program), options, output);
   Clock::time_point start = Clock::now();
-  Executable executable = compile(source, *readProgram(source.path));
+  Executable executable = compile(options, programs);
   check(plait_executable_save(executable.get(), output.c_str()));
   Seconds elapsed = Clock::now() - start;
-  outs() << output << "  " << mainFunction(executable).signature << "\n"
-         << summarize(describe(executable))
+  const plait_executable_info &info = describe(executable);
+  for (const auto *function : ArrayRef(info.functions, info.function_count))
+    outs() << output << "  " << function->signature << "\n";
+  outs() << summarize(info)
          << formatv(", compiled in {0:f1} s\n", elapsed.count());
 }
 
 void runCommand(const Invocation &invocation, const std::string &output) {
-  refuseToOverwrite(invocation.source, output);
+  refuseToOverwrite(invocation.source.path, invocation.source, output);
   Executable executable = loadOrCompile(invocation.source);
   Session session = createSession(executable, invocation.threads);
-  const plait_function_info &function = mainFunction(executable);
+  const plait_function_info &function =
+      functionOf(executable, invocation.source);
   std::vector<Array> arguments = requireAll(
       readInputs(invocation.inputs, function, invocation.converts), function);
   std::vector<Array> results =
@@ -43,6 +53,9 @@ void runCommand(const Invocation &invocation, const std::string &output) {
                              viewsOf(arguments).data(), arguments.size(),
                              viewsOf(results).data(), results.size()));
   }
+
+  if (function.decides_shapes)
+    results = actualResults(results, session.get());
 
   std::vector<NamedArray> named;
   for (auto [index, result] : enumerate(results))

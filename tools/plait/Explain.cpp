@@ -68,11 +68,14 @@ static void printReport(const json::Object &report) {
     outs() << formatv("{0}: {1} in {2}\n", backend, counted(total.second, "op"),
                       counted(total.first, "partition"));
   outs() << "scratch: " << textIn(report, "scratch_bytes") << " bytes\n";
+  if (const json::Object *peak = report.getObject("peak"))
+    outs() << formatv("at most {0}, of which live tensors take {1}\n",
+                      formatBytes(*peak->getInteger("scratch_bytes")),
+                      formatBytes(*peak->getInteger("live_bytes")));
 }
 
 void explainCommand(const Source &source, bool asJSON) {
-  Compilation result =
-      runCompiler(plait_explain, source, *readProgram(source.path));
+  Compilation result = explain(source, *readProgram(source.path));
   StringRef text(
       static_cast<const char *>(plait_compilation_data(result.get())),
       plait_compilation_size(result.get()));

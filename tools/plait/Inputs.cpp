@@ -9,6 +9,7 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <random>
+#include <utility>
 #include <variant>
 
 using namespace llvm;
@@ -195,16 +196,24 @@ struct Blanks {
 };
 } // namespace
 
-/// The size of a given input in a dimension that is just this symbol.
+/// The symbol's element of a given input, or the size of one in a dimension
+/// that is just this symbol.
 static std::optional<int64_t>
-findGivenSize(StringRef symbol, const Inputs &inputs,
+findGivenSize(const plait_symbol_info &symbol, const Inputs &inputs,
               const plait_function_info &function) {
+  if (const std::optional<Array> &source = inputs[symbol.argument];
+      source && symbol.element >= 0 &&
+      std::cmp_less(symbol.element, source->elementCount())) {
+    APInt bits = source->get(symbol.element);
+    return source->dtype().code == kDLUInt ? bits.tryZExtValue().value_or(0)
+                                           : bits.trySExtValue().value_or(0);
+  }
   for (auto [index, input] : enumerate(inputs)) {
     const plait_tensor_info &info = *function.arguments[index];
     if (!input || std::ssize(input->shape()) != info.rank)
       continue;
     for (auto [dimension, size] : enumerate(input->shape()))
-      if (symbol == info.shape_text[dimension])
+      if (StringRef(symbol.name) == info.shape_text[dimension])
         return size;
   }
   return std::nullopt;
@@ -217,8 +226,8 @@ static std::vector<int64_t> chooseSizes(const Inputs &inputs,
   std::vector<int64_t> sizes;
   for (const auto *symbol : ArrayRef(function.symbols, function.symbol_count)) {
     names.emplace_back(symbol->name);
-    sizes.push_back(findGivenSize(symbol->name, inputs, function)
-                        .value_or(symbol->typical));
+    sizes.push_back(
+        findGivenSize(*symbol, inputs, function).value_or(symbol->typical));
   }
 
   for (StringRef request : requests) {
@@ -231,7 +240,9 @@ static std::vector<int64_t> chooseSizes(const Inputs &inputs,
     if (found == names.end())
       fail(Refused, "--size names '{0}', but {1} has {2}", name, function.name,
            names.empty() ? "no symbols" : "the symbols " + join(names, ", "));
-    if (int64_t given = findGivenSize(name, inputs, function).value_or(size);
+    if (int64_t given = findGivenSize(*function.symbols[found - names.begin()],
+                                      inputs, function)
+                            .value_or(size);
         given != size)
       fail(Refused, "--size says {0} = {1}, but the inputs have {0} = {2}",
            name, size, given);
@@ -271,9 +282,16 @@ std::vector<Array> inventMissing(Inputs inputs, ArrayRef<std::string> sizes,
                                         blanks.tensors.size()));
     std::mt19937 random;
     for (auto [index, input] : enumerate(inputs))
-      if (!input)
+      if (!input) {
         fillWithPlausibleValues(input.emplace(blanks.allocate(index)), integers,
                                 random);
+        for (auto [symbol, value] :
+             zip(ArrayRef(function.symbols, function.symbol_count), values))
+          if (symbol->argument == index && symbol->element >= 0)
+            input->set(symbol->element,
+                       APInt(input->dtype().bits, value, /*isSigned=*/true,
+                             /*implicitTrunc=*/true));
+      }
   }
   return requireAll(std::move(inputs), function);
 }
@@ -290,6 +308,18 @@ std::vector<Array> allocateResults(ArrayRef<Array> arguments,
   for (size_t index = 0; index < function.result_count; ++index)
     results.push_back(blanks.allocate(index));
   return results;
+}
+
+std::vector<Array> actualResults(ArrayRef<Array> results,
+                                 plait_session *session) {
+  std::vector<DLTensor> views = viewsOf(results);
+  std::vector<Shape> shapes(results.size());
+  for (auto [view, shape] : zip(views, shapes)) {
+    shape.resize(view.ndim);
+    view.shape = shape.data();
+  }
+  check(plait_session_actual_shapes(session, views.data(), views.size()));
+  return {views.begin(), views.end()};
 }
 
 } // namespace plait::tool

@@ -40,4 +40,8 @@ std::vector<Array> allocateResults(llvm::ArrayRef<Array> arguments,
                                    plait_session *session,
                                    const plait_function_info &function);
 
+/// After a call, the results without the room that they did not need.
+std::vector<Array> actualResults(llvm::ArrayRef<Array> results,
+                                 plait_session *session);
+
 } // namespace plait::tool

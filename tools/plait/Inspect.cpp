@@ -15,14 +15,25 @@ static int64_t maxScratchBytes(const plait_executable_info &info) {
   return bytes;
 }
 
+static int64_t stateBytes(const plait_executable_info &info) {
+  int64_t bytes = 0;
+  for (const auto *segment : ArrayRef(info.segments, info.segment_count))
+    if (is_contained<StringRef>({"mutable", "uninitialized"}, segment->access))
+      bytes += segment->bytes;
+  return bytes;
+}
+
 //===-- Text --------------------------------------------------------------===//
 
 std::string summarize(const plait_executable_info &info) {
   int64_t scratch = maxScratchBytes(info);
   auto cpus = map_range(ArrayRef(info.variants, info.variant_count),
                         [](const auto *variant) { return variant->cpu; });
-  return formatv("weights {0}, scratch {1}, {2} for {3}",
+  return formatv("weights {0}, {1}scratch {2}, {3} for {4}",
                  formatBytes(info.weight_bytes),
+                 info.state_count == 0
+                     ? ""
+                     : "state " + formatBytes(stateBytes(info)) + ", ",
                  scratch == PLAIT_UNBOUNDED ? "unbounded"
                                             : "at most " + formatBytes(scratch),
                  counted(info.kernel_count, "kernel"), cpus);
@@ -51,6 +62,11 @@ static void printText(const plait_executable_info &info) {
                                                   : ".." + itostr(symbol->max),
                    symbol->typical));
   }
+  for (StringRef sizes :
+       ArrayRef(info.specializations, info.specialization_count))
+    line("static", sizes);
+  if (info.specializes)
+    line("static", "hot sizes, at run time");
   line("contents", summarize(info));
   line("targets", formatList(info.targets, info.target_count));
   line("modules", formatList(info.modules, info.module_count));
@@ -139,6 +155,11 @@ static json::Value toJSON(const plait_executable_info &info) {
       {"file_bytes", info.file_bytes},
       {"weight_bytes", info.weight_bytes},
       {"scratch_bytes", boundToJSON(maxScratchBytes(info))},
+      {"state_bytes", stateBytes(info)},
+      {"states", listToJSON(info.states, info.state_count)},
+      {"specializations",
+       listToJSON(info.specializations, info.specialization_count)},
+      {"specializes", info.specializes != 0},
       {"runs_here", info.chosen_variant != nullptr},
       {"targets", listToJSON(info.targets, info.target_count)},
       {"modules", listToJSON(info.modules, info.module_count)},

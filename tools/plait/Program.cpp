@@ -48,21 +48,24 @@ CompileOptions optionsOf(const Source &source) {
   return options;
 }
 
-Compilation runCompiler(decltype(&plait_compile) run, const Source &source,
-                        const MemoryBuffer &program) {
-  std::string name = program.getBufferIdentifier().str();
+static plait_program describe(const MemoryBuffer &program) {
+  // A buffer's name ends in a zero.
+  const char *name = program.getBufferIdentifier().begin();
   if (hasExecutableMagic(program))
     fail(Refused, "{0} is already compiled", name);
+  return {program.getBufferStart(), program.getBufferSize(), name, nullptr};
+}
+
+static Compilation runCompiler(
+    const Source &source, StringRef name,
+    function_ref<plait_compilation *(plait_compiler *, plait_compile_options *)>
+        run) {
   Handle<plait_compiler, plait_compiler_destroy> compiler(
       plait_compiler_create());
-  CompileOptions options = optionsOf(source);
-
   Compilation compilation;
   {
-    Progress progress("compiling " + name);
-    compilation.reset(run(compiler.get(), options.get(),
-                          program.getBufferStart(), program.getBufferSize(),
-                          name.c_str()));
+    Progress progress("compiling " + name.str());
+    compilation.reset(run(compiler.get(), optionsOf(source).get()));
   }
   const char *diagnostics = plait_compilation_diagnostics(compilation.get());
   plait_compile_status status = plait_compilation_status(compilation.get());
@@ -72,18 +75,56 @@ Compilation runCompiler(decltype(&plait_compile) run, const Source &source,
   return compilation;
 }
 
-Executable compile(const Source &source, const MemoryBuffer &program) {
-  std::string name = program.getBufferIdentifier().str();
+Compilation explain(const Source &source, const MemoryBuffer &file) {
+  plait_program program = describe(file);
+  return runCompiler(source, program.name, [&](auto *compiler, auto *options) {
+    return plait_explain(compiler, options, program.data, program.size,
+                         program.name);
+  });
+}
+
+static Executable compileAll(const Source &source,
+                             ArrayRef<plait_program> programs) {
+  const char *name = programs.front().name;
   plait_compilation *owner =
-      runCompiler(plait_compile, source, program).release();
+      runCompiler(source, name, [&](auto *compiler, auto *options) {
+        Handle<plait_task, plait_task_destroy> task(
+            plait_task_create(compiler, options));
+        return plait_task_compile_several(task.get(), programs.data(),
+                                          programs.size());
+      }).release();
   auto release = [](void *done) {
     plait_compilation_destroy(static_cast<plait_compilation *>(done));
   };
   plait_executable *executable = nullptr;
   check(plait_executable_load_borrowed(
       plait_compilation_data(owner), plait_compilation_size(owner), release,
-      owner, name.c_str(), PLAIT_LOAD_ALLOW_UNSUPPORTED, &executable));
+      owner, name, PLAIT_LOAD_ALLOW_UNSUPPORTED, &executable));
   return Executable(executable);
+}
+
+Executable compile(const Source &source, const MemoryBuffer &program) {
+  return compileAll(source, describe(program));
+}
+
+StringRef pathIn(StringRef program) {
+  auto [name, path] = program.split('=');
+  return sys::fs::exists(program) || path.empty() || name.contains('/')
+             ? program
+             : path;
+}
+
+Executable compile(const Source &options, ArrayRef<std::string> words) {
+  std::vector<std::unique_ptr<MemoryBuffer>> files;
+  std::vector<std::string> names(words.size());
+  std::vector<plait_program> programs;
+  for (auto [word, name] : zip(words, names)) {
+    StringRef path = pathIn(word);
+    name = StringRef(word).drop_back(path.size()).rtrim('=');
+    programs.push_back(describe(*files.emplace_back(readProgram(path.str()))));
+    programs.back().function = name.c_str();
+  }
+  return compileAll(options, programs);
 }
 
 static Executable load(const std::string &path, const MemoryBuffer &file) {
@@ -113,10 +154,35 @@ Executable loadOrCompile(const Source &source) {
   // The name tells an executable whose first bytes are damaged.
   if (!hasExecutableMagic(*file) && !source.path.ends_with(".plait"))
     return compile(source, *file);
-  if (!source.compileOptions.empty())
-    fail(WrongUsage, "--{0} is a compile option, but {1} is already compiled",
-         source.compileOptions.front().first, file->getBufferIdentifier());
-  return load(source.path, *file);
+  std::vector<const char *> weights;
+  for (const auto &[option, value] : source.compileOptions) {
+    if (option == "weights")
+      weights.push_back(value.c_str());
+    else if (option != "entry")
+      fail(WrongUsage, "--{0} is a compile option, but {1} is already compiled",
+           option, file->getBufferIdentifier());
+  }
+  Executable executable = load(source.path, *file);
+  if (weights.empty())
+    return executable;
+  plait_weights *opened = nullptr;
+  check(plait_weights_open(weights.data(), weights.size(), &opened));
+  Weights owner(opened);
+  plait_executable *bound = nullptr;
+  check(plait_executable_bind_weights(executable.get(), opened, &bound));
+  return Executable(bound);
+}
+
+const plait_function_info &functionOf(const Executable &executable,
+                                      const Source &source) {
+  std::string name;
+  for (const auto &[option, value] : source.compileOptions)
+    if (option == "entry")
+      name = StringRef(value).split(',').first.trim();
+  const plait_function_info *function = nullptr;
+  check(plait_executable_find_function(
+      executable.get(), name.empty() ? nullptr : name.c_str(), &function));
+  return *function;
 }
 
 Session createSession(const Executable &executable, int threads) {

@@ -17,6 +17,7 @@ using Handle =
     std::unique_ptr<T, std::integral_constant<void (*)(T *), Destroy>>;
 using Executable = Handle<plait_executable, plait_executable_destroy>;
 using Session = Handle<plait_session, plait_session_destroy>;
+using Weights = Handle<plait_weights, plait_weights_destroy>;
 using Compilation = Handle<plait_compilation, plait_compilation_destroy>;
 using CompileOptions =
     Handle<plait_compile_options, plait_compile_options_destroy>;
@@ -30,6 +31,9 @@ struct Source {
   std::vector<std::string> handlers;
 };
 
+/// The path of a word that is PATH or NAME=PATH.
+llvm::StringRef pathIn(llvm::StringRef program);
+
 /// The path `-` is standard input. The buffer is named as messages name it.
 std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string &path);
 std::unique_ptr<llvm::MemoryBuffer> readProgram(const std::string &path);
@@ -40,12 +44,13 @@ CompileOptions optionsOf(const Source &source);
 /// In the temporary folder, and without an extension.
 std::string defaultReproducerPath();
 
-/// Calls plait_compile or plait_explain, and prints its warnings.
-Compilation runCompiler(decltype(&plait_compile) run, const Source &source,
-                        const llvm::MemoryBuffer &program);
+/// Prints the compiler's warnings.
+Compilation explain(const Source &source, const llvm::MemoryBuffer &program);
 
 // An executable that cannot run here is refused only by createSession.
 Executable compile(const Source &source, const llvm::MemoryBuffer &program);
+/// Each of `programs` is PATH, or NAME=PATH to name its function.
+Executable compile(const Source &options, llvm::ArrayRef<std::string> programs);
 Executable load(const std::string &path);
 Executable loadOrCompile(const Source &source);
 
@@ -56,8 +61,8 @@ inline const plait_executable_info &describe(const Executable &executable) {
   return *plait_executable_describe(executable.get());
 }
 
-inline const plait_function_info &mainFunction(const Executable &executable) {
-  return *describe(executable).functions[0];
-}
+/// The first that `--entry` names, or else the main one.
+const plait_function_info &functionOf(const Executable &executable,
+                                      const Source &source);
 
 } // namespace plait::tool

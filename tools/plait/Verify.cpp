@@ -24,9 +24,10 @@ static std::vector<Sizes> sizesToTry(const plait_function_info &function,
       continue;
     // Odd, so that it leaves a remainder in each loop over vectors.
     int64_t largest =
-        symbol->max == PLAIT_UNBOUNDED ? 2 * symbol->typical + 1 : symbol->max;
+        symbol->max >= INT32_MAX ? 2 * symbol->typical + 1 : symbol->max;
+    int64_t smallest = symbol->min <= INT32_MIN ? -largest : symbol->min;
     for (auto [sizes, size] :
-         zip_equal(all, std::array{symbol->min, symbol->typical, largest}))
+         zip_equal(all, std::array{smallest, symbol->typical, largest}))
       sizes.push_back(formatv("{0}={1}", symbol->name, size));
   }
   all.erase(unique(all), all.end());
@@ -49,12 +50,8 @@ static std::string saveReproducer(plait_verifier *verifier,
     return notes;
 
   std::vector<NamedArray> inputs;
-  for (auto [number, tensor] : enumerate(ArrayRef(tensors, count))) {
-    Array array(tensor.dtype, {tensor.shape, tensor.shape + tensor.ndim});
-    std::copy_n(static_cast<const char *>(tensor.data), array.bytes().size(),
-                array.bytes().data());
-    inputs.push_back({formatv("arg{0}", number), std::move(array)});
-  }
+  for (auto [number, tensor] : enumerate(ArrayRef(tensors, count)))
+    inputs.push_back({formatv("arg{0}", number), Array(tensor)});
   Error error = writeToOutput(stem + ".mlir", [&](raw_ostream &os) {
     os << program;
     return Error::success();
@@ -68,7 +65,7 @@ static std::string saveReproducer(plait_verifier *verifier,
   }
   // The reproducer has one function, and declares its own bounds.
   for (const auto &[name, value] : source.compileOptions)
-    if (!is_contained<StringRef>({"bound", "entry", "timing"}, name))
+    if (!is_contained<StringRef>({"bound", "entry", "timing", "weights"}, name))
       notes += " --" + name + (value == "true" ? "" : " " + value);
   return notes + "\n";
 }
@@ -92,7 +89,7 @@ void verifyCommand(const Invocation &invocation, const VerifyOptions &options) {
   std::unique_ptr<MemoryBuffer> program = readProgram(source.path);
   Executable executable = compile(source, *program);
   Session session = createSession(executable, invocation.threads);
-  const plait_function_info &function = mainFunction(executable);
+  const plait_function_info &function = functionOf(executable, source);
   Handle<plait_verifier, plait_verifier_destroy> verifier(plait_verifier_create(
       optionsOf(source).get(), program->getBufferStart(),
       program->getBufferSize(), program->getBufferIdentifier().str().c_str()));

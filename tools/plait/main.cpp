@@ -32,10 +32,15 @@ static void addCompileOptions(CLI::App &command, Source &source) {
         ->group("Compile options");
   };
   add("bound", "NAME=MIN..MAX",
-      "The range of a symbolic size; also MIN..TYPICAL..MAX");
+      "The range of a size or of a product; also MIN..TYPICAL..MAX");
   add("target", "NAME,...", "Backends, in order of preference (default: cpu)");
   add("cpu", "NAME,...", "Processors to generate code for (default: this one)");
-  add("entry", "NAME", "The function to compile (default: main)");
+  add("entry", "NAME,...", "The functions to compile or run (default: main)");
+  add("weights", "FILE", "Safetensors to bind to the arguments of their names");
+  add("state", "NAME,...", "Arguments that a session keeps between calls");
+  add("memory-limit", "SIZE", "The most scratch memory, such as 256MiB");
+  addSwitch("specialize", "Give hot sizes static code at run time");
+  add("specialize-for", "NAME=N,...", "Give these sizes static code now");
   add("opt-level", "N", "0: plain loops; 1: compiles quickly; 2: the default",
       "-O,");
   addSwitch("flush-subnormals", "Take subnormal numbers as zero, for speed");
@@ -108,14 +113,15 @@ static void runCommandLine(int argc, char **argv) {
   app.set_version_flag("--version", std::string("plait ") + plait_version());
   app.require_subcommand(0, 1);
   Invocation invocation;
+  std::vector<std::string> programs;
   std::string output;
 
   CLI::App &compile =
-      *app.add_subcommand("compile", "Compile a program into one file");
+      *app.add_subcommand("compile", "Compile programs into one file");
   compile
-      .add_option("PROGRAM", invocation.source.path,
+      .add_option("PROGRAM", programs,
                   "StableHLO text, portable VHLO or a serialized jax.export; - "
-                  "is standard input")
+                  "is standard input; NAME=PROGRAM names its function")
       ->required();
   compile.add_option("-o,--output", output, "The executable to write")
       ->type_name("FILE")
@@ -198,7 +204,7 @@ static void runCommandLine(int argc, char **argv) {
   }
 
   if (compile) {
-    compileCommand(invocation.source, output);
+    compileCommand(invocation.source, programs, output);
   } else if (run) {
     invocation.inputs = inputsOf(run);
     runCommand(invocation, output);

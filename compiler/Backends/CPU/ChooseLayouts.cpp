@@ -189,7 +189,8 @@ void Chooser::apply(const DenseSet<Value> &batchLast) {
       variant = launch.kernel;
       if (!claimed.insert(variant).second) {
         variant = variant.clone();
-        symbols.getSymbolTable(launch.kernel->getParentOp()).insert(variant);
+        addKernel(symbols.getSymbolTable(launch.kernel->getParentOp()), variant,
+                  variant.getName().take_while(llvm::isAlpha));
       }
       variant->removeAttr(kBatchLast);
       if (!signature.empty())

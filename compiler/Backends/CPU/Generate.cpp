@@ -24,22 +24,29 @@ struct GeneratePass : impl::GeneratePassBase<GeneratePass> {
     EmitOptions options = plain ? EmitOptions() : EmitOptions{lanes, true};
     Ranges ranges = rangesOf(getOperation());
     Tiles tiles(getOperation());
-    generateKernels(getOperation(), [&](ImplicitLocOpBuilder &b,
-                                        func::FuncOp kernel,
-                                        const NativeFunction &function) {
-      KernelContext context = {b, kernel, function, options};
-      if (llvm::range_size(kernel.getOps<MatmulOp>()) > 1)
-        emitAttentionKernel(context, Attention::match(kernel, ranges).value(),
-                            tiles);
-      else if (anchorOf(kernel))
-        emitMatmulKernel(context, tiles);
-      else if (isa<stablehlo::ScanOp>(rootOf(kernel)))
-        emitScanKernel(context);
-      else if (isa<stablehlo::SortOp>(rootOf(kernel)))
-        emitSortKernel(context);
-      else
-        emitLoopKernel(context);
-    });
+    generateKernels(getOperation(),
+                    [&](ImplicitLocOpBuilder &b, func::FuncOp kernel,
+                        const NativeFunction &function) {
+                      KernelContext context = {b, kernel, function, options};
+                      if (llvm::range_size(kernel.getOps<MatmulOp>()) > 1)
+                        emitAttention(context, kernel, ranges, tiles);
+                      else if (anchorOf(kernel))
+                        emitMatmulKernel(context, tiles);
+                      else if (isa<stablehlo::ScanOp>(rootOf(kernel)))
+                        emitScanKernel(context);
+                      else if (isa<stablehlo::SortOp>(rootOf(kernel)))
+                        emitSortKernel(context);
+                      else
+                        emitLoopKernel(context);
+                    });
+  }
+
+  void emitAttention(KernelContext &context, func::FuncOp kernel,
+                     const Ranges &ranges, Tiles &tiles) {
+    if (std::optional<Attention> attention = Attention::match(kernel, ranges))
+      return emitAttentionKernel(context, *attention, tiles);
+    kernel.emitError("has two products, but no rows of scores between them");
+    signalPassFailure();
   }
 };
 

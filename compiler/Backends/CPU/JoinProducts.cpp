@@ -99,14 +99,8 @@ void Joiner::replace(plan::CallOp call, Joined &joined, StringRef kind) {
         OperationEquivalence::IgnoreLocations);
   });
   if (equal == made.end()) {
-    // A kernel's name is its kind and a number, as users see it in reports.
-    unsigned number = 0;
-    joined.kernel->getName().drop_while(llvm::isAlpha).getAsInteger(10, number);
-    while (symbols.lookup((kind + Twine(number)).str()))
-      ++number;
-    joined.kernel->setName((kind + Twine(number)).str());
     equal = &made.emplace_back(joined.kernel.release());
-    symbols.insert(*equal);
+    addKernel(symbols, *equal, kind);
   }
   call.setCalleeAttr(SymbolRefAttr::get(*equal));
   call.getInputsMutable().assign(joined.inputs);

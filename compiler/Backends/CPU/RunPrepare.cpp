@@ -39,10 +39,7 @@ SmallVector<ElementsAttr> takeConstants(func::FuncOp function) {
   return constants;
 }
 
-int64_t roomFor(Type type) {
-  return llvm::alignToPowerOf2(bytesOf(type).constantTerm(),
-                               format::kScratchAlignment);
-}
+using executor::roomFor;
 
 /// Runs the one function of a compiled `module`.
 FailureOr<SmallVector<ElementsAttr>> run(ModuleOp module,

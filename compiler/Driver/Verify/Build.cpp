@@ -103,7 +103,7 @@ LogicalResult Build::compile() {
     launches.push_back({kernel, number, name, op.getLoc(), {}, {}});
   }
 
-  file = executor::writeExecutable(*module);
+  file = executor::writeExecutable(executor::Unit{*module});
   if (!file)
     return failure();
   module->getBody()->clear();

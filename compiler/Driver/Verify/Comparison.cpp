@@ -1,5 +1,6 @@
 #include "Driver/Verify/Comparison.h"
 
+#include "Driver/Verify/Signatures.h"
 #include "Kernels/Indexing.h"
 
 #include <cmath>
@@ -97,6 +98,12 @@ FailureOr<Finding> Comparison::judgeResults(ArrayRef<Array> results,
 }
 
 FailureOr<Finding> Comparison::compare(ArrayRef<Array> arguments) {
+  if (hasLocalSizes(*expanded)) {
+    FailureOr<Arrays> results = optimized.call(arguments);
+    if (failed(results))
+      return failure();
+    return judgeResults(*results, arguments);
+  }
   FailureOr<Finding> last = Finding();
   auto isRight = [&] { return succeeded(last) && last->kind != Kind::Fault; };
   FailureOr<Arrays> results =
@@ -146,6 +153,9 @@ FailureOr<Finding> Comparison::findNaN(ArrayRef<Array> arguments) {
   if (std::optional<std::string> place = locateNaN(arguments, "argument"))
     return Finding{Kind::NaN, "the first NaN is in " + *place};
 
+  if (hasLocalSizes(*expanded))
+    return emitError(expanded->getLoc(), "a NaN cannot be traced through sizes "
+                                         "that depend on data");
   Finding finding = {Kind::Nothing, "there is no NaN"};
   if (!plainForNaN)
     plainForNaN.emplace(*withInnerOpsMarked(*expanded), levels.plain);

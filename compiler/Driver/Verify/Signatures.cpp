@@ -2,10 +2,16 @@
 
 #include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Import/Import.h"
+#include "StableHLO/Shapes/Passes.h"
 
 using namespace mlir;
 
 namespace plait::verify {
+
+/// What makes every value of a symbol a dimension.
+static int64_t shiftOf(SymbolAttr symbol) {
+  return std::max<int64_t>(-symbol.getMin(), 0);
+}
 
 SizeValues::SizeValues(ModuleOp module, ArrayRef<int64_t> values)
     : symbols(symbolsOf(module)), values(values) {}
@@ -13,8 +19,10 @@ SizeValues::SizeValues(ModuleOp module, ArrayRef<int64_t> values)
 SizeValues SizeValues::of(ModuleOp module, ArrayRef<Array> arguments) {
   SizeValues sizes(module, {});
   for (SymbolAttr symbol : sizes.symbols) {
-    int64_t size =
-        arguments[symbol.getArgument()].shape()[symbol.getDimension()];
+    const Array &source = arguments[symbol.getArgument()];
+    int64_t size = symbol.getOrigin() == Origin::Element
+                       ? static_cast<int64_t>(source.get(symbol.getDimension()))
+                       : source.shape()[symbol.getDimension()];
     if (SizeAttr offset = symbol.getOffset())
       size -= sizes(offset.getValue());
     sizes.values.push_back(size / symbol.getScale());
@@ -35,7 +43,8 @@ SmallVector<int64_t> SizeValues::shapeOf(Type tensor) const {
 
 Array SizeValues::asArgument(MLIRContext *context) const {
   SmallVector<int64_t> shape = {0};
-  shape.append(values);
+  for (auto [symbol, value] : llvm::zip(symbols, values))
+    shape.push_back(value + shiftOf(symbol));
   return {IntegerType::get(context, 8), shape};
 }
 
@@ -46,8 +55,10 @@ void addSizesArgument(ModuleOp module) {
   for (SymbolAttr &symbol : symbols) {
     symbol = builder.getAttr<SymbolAttr>(
         symbol.getName(), symbol.getMin(), symbol.getTypical(), symbol.getMax(),
-        /*argument=*/0, /*dimension=*/shape.size(), /*scale=*/1, nullptr);
-    shape.push_back(Size::symbol(symbol.getName()));
+        /*argument=*/0, /*dimension=*/shape.size(), /*scale=*/1,
+        shiftOf(symbol) ? builder.getAttr<SizeAttr>(shiftOf(symbol)) : nullptr,
+        Origin::Dimension, nullptr);
+    shape.push_back(Size::symbol(symbol.getName()) + shiftOf(symbol));
   }
   declareSizes(module, symbols, constraintsOf(module));
   for (auto function : module.getOps<func::FuncOp>())
@@ -59,28 +70,15 @@ void addSizesArgument(ModuleOp module) {
 }
 
 void makeStatic(ModuleOp module, const SizeValues &sizes) {
-  MLIRContext *context = module.getContext();
+  llvm::StringMap<int64_t> values;
+  for (auto [symbol, value] : llvm::zip(sizes.symbols, sizes.values))
+    values[symbol.getName()] = value;
+  stablehlo::fixSizes(module, values);
   declareSizes(module, {}, {});
-  module.walk([&](SizeOp op) {
-    IRRewriter rewriter(op);
-    rewriter.replaceOp(
-        op, stablehlo::createSize(rewriter, op.getLoc(), sizes(op.getValue()),
-                                  op.getType().getElementType()));
-  });
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](RankedTensorType type) -> Type {
-    return RankedTensorType::get(sizes.shapeOf(type), type.getElementType());
-  });
-  replacer.addReplacement([&](SizesAttr list) -> Attribute {
-    return DenseI64ArrayAttr::get(
-        context, llvm::to_vector(llvm::map_range(list.getValues(), sizes)));
-  });
-  replacer.addReplacement([&](SizeAttr size) -> Attribute {
-    return SizeAttr::get(context, sizes(size.getValue()));
-  });
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
-                                        /*replaceLocs=*/false,
-                                        /*replaceTypes=*/true);
+}
+
+bool hasLocalSizes(ModuleOp module) {
+  return llvm::any_of(symbolsOf(module), std::mem_fn(&SymbolAttr::isLocal));
 }
 
 func::FuncOp entryOf(ModuleOp module) {

@@ -32,6 +32,9 @@ void addSizesArgument(mlir::ModuleOp module);
 /// Replaces each symbol by its value.
 void makeStatic(mlir::ModuleOp module, const SizeValues &sizes);
 
+/// If so, an observer cannot tell the shapes of a kernel's buffers.
+bool hasLocalSizes(mlir::ModuleOp module);
+
 mlir::func::FuncOp entryOf(mlir::ModuleOp module);
 
 /// Has `function` return `results`, and erases the ops that they do not need.

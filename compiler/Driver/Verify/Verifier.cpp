@@ -24,6 +24,16 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
         report += formatDiagnostic(diagnostic);
       });
   plait_verdict verdict = guarded([&]() -> FailureOr<Finding> {
+    if (!options.state.empty() || options.specialize ||
+        !options.specializeFor.empty() || options.cpus.size() > 1 ||
+        StringRef(options.entry).contains(','))
+      return emitError(UnknownLoc::get(state->context.get()),
+                       "verify takes one function and one processor, and none "
+                       "of the options state, specialize and specialize-for");
+    if (!options.memoryLimit.empty())
+      if (auto limit = parseMemoryLimit(options.memoryLimit); !limit)
+        return emitError(UnknownLoc::get(state->context.get()),
+                         llvm::toString(limit.takeError()));
     state->program = llvm::MemoryBuffer::getMemBufferCopy(
         program.getBuffer(), program.getBufferIdentifier());
     state->sized =
@@ -110,7 +120,7 @@ static std::string print(ModuleOp module) {
 }
 
 const Verifier::Reproducer *Verifier::shrink() {
-  if (broken || !state->faultyArguments)
+  if (broken || !state->faultyArguments || hasLocalSizes(*state->sized))
     return nullptr;
   plait_verdict verdict = guarded([&]() -> FailureOr<Finding> {
     Example &shrunk = state->shrunk = verify::shrink(

@@ -1,5 +1,6 @@
 #include "Executor/IR/Executor.h"
 
+#include "format/CallingConvention.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -19,7 +20,7 @@ using namespace mlir;
 namespace plait::executor {
 
 void ExecutorDialect::initialize() {
-  addTypes<BufferType>();
+  addTypes<BufferType, KeyType>();
   addOperations<
 #define GET_OP_LIST
 #include "Executor/IR/Ops.cpp.inc"
@@ -49,6 +50,11 @@ LogicalResult SegmentOp::verify() {
     return emitOpError("must have an offset for each tensor, within its ")
            << getSize() << " bytes";
   return success();
+}
+
+int64_t roomFor(Type tensor) {
+  return llvm::alignToPowerOf2(bytesOf(tensor).constantTerm(),
+                               format::kScratchAlignment);
 }
 
 ArrayRef<char> bytesIn(ElementsAttr data, SmallVectorImpl<char> &storage) {

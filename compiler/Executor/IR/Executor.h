@@ -12,6 +12,20 @@
 
 namespace plait::executor {
 
+/// On a module: the constants of its data segment, end to end. Those that are
+/// there from the start keep their places, so several modules can share one.
+inline constexpr llvm::StringLiteral kData = "executor.data";
+/// On a `plan.constant`: its offset in that segment.
+inline constexpr llvm::StringLiteral kOffset = "executor.offset";
+/// On an entry function, and then its export: the module as text, before its
+/// kernels were generated.
+inline constexpr llvm::StringLiteral kCarriedIR = "executor.carried_ir";
+/// The compiler that reads such text.
+inline constexpr llvm::StringLiteral kProducer = "cpu";
+
+/// What a constant takes of a segment.
+int64_t roomFor(mlir::Type tensor);
+
 /// The bytes of a constant as kernels read them. Where the attribute holds them
 /// in another form, they are made in `storage`.
 llvm::ArrayRef<char> bytesIn(mlir::ElementsAttr data,

@@ -1,4 +1,5 @@
 include "Sizes/SizesDialect.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -20,6 +21,11 @@ def Executor_Dialect : Dialect {
 def Buffer : TypeDef<Executor_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "The address of some bytes";
+}
+
+def Key : TypeDef<Executor_Dialect, "Key"> {
+  let mnemonic = "key";
+  let summary = "Names a cluster in the runtime's cache of compiled code";
 }
 
 class Executor_Op<string mnemonic, list<Trait> traits = []>
@@ -44,6 +50,12 @@ def SymbolOp : Executor_Op<"symbol", [Pure]> {
   let arguments = (ins I32Attr:$number);
   let results = (outs I64:$result);
   let assemblyFormat = "$number attr-dict";
+}
+
+def BindOp : Executor_Op<"bind"> {
+  let summary = "Gives a local symbol its value, or ends the call if that is not allowed";
+  let arguments = (ins I32Attr:$number, I64:$value);
+  let assemblyFormat = "$number `to` $value attr-dict";
 }
 
 def ScratchOp : Executor_Op<"scratch", [Pure]> {
@@ -76,6 +88,49 @@ def CallOp : Executor_Op<"call", [DeclareOpInterfaceMethods<SymbolUserOpInterfac
   let arguments = (ins FlatSymbolRefAttr:$callee, Buffer:$scratch, Variadic<Buffer>:$buffers,
                        OptionalAttr<I32Attr>:$kernel, UnitAttr:$inlined);
   let assemblyFormat = "$callee `(` $buffers `)` `scratch` $scratch attr-dict";
+}
+
+def CompileOp : Executor_Op<"compile"> {
+  let summary = "Asks for a cluster's code for this call's sizes";
+  let description = [{
+    `producer` names the compiler that reads `ir` and `metadata`. The status is zero if the key can
+    be executed.
+  }];
+  let arguments = (ins StrAttr:$ir, DefaultValuedOptionalAttr<StrAttr, "\"\"">:$metadata,
+                       OptionalAttr<StrAttr>:$producer);
+  let results = (outs I32:$status, Key:$key);
+  let assemblyFormat = "$ir attr-dict";
+}
+
+def AssertCompiledOp : Executor_Op<"assert_compiled"> {
+  let summary = "Ends the call unless the status is zero";
+  let arguments = (ins I32:$status);
+  let assemblyFormat = "$status attr-dict";
+}
+
+def SetBoundsOp : Executor_Op<"set_bounds", [Pure]> {
+  let summary = "The same buffer, marked with the largest shape of its tensor";
+  let arguments = (ins Buffer:$source, DenseI64ArrayAttr:$shape);
+  let results = (outs Buffer:$result);
+  let assemblyFormat = "$source `,` $shape attr-dict";
+}
+
+def ExecuteOp : Executor_Op<"execute"> {
+  let summary = "Runs the key's code if it is ready, and else the function `general`";
+  let arguments = (ins Key:$key, FlatSymbolRefAttr:$general, Buffer:$scratch,
+                       Variadic<Buffer>:$buffers);
+  let assemblyFormat = "$key `or` $general `(` $buffers `)` `scratch` $scratch attr-dict";
+}
+
+def CompileAndExecuteOp : Executor_Op<"compile_and_execute"> {
+  let summary = "A `compile`, its `assert_compiled`, an `execute` and its `set_bounds` in one";
+  let description = [{
+    `bounds` holds the largest shape of each buffer whose number is in `bounded`.
+  }];
+  let arguments = (ins StrAttr:$ir, StrAttr:$metadata, StrAttr:$producer, DenseI64ArrayAttr:$bounded,
+                       TypedArrayAttrBase<DenseI64ArrayAttr, "shapes">:$bounds,
+                       FlatSymbolRefAttr:$general, Buffer:$scratch, Variadic<Buffer>:$buffers);
+  let assemblyFormat = "$ir `or` $general `(` $buffers `)` `scratch` $scratch attr-dict";
 }
 
 def TraceOp : Executor_Op<"trace"> {
@@ -118,11 +173,29 @@ def SegmentOp : Executor_Op<"segment", [Symbol]> {
 
 def ExportOp : Executor_Op<"export"> {
   let summary = "Lets users call the native function `function`";
+  let description = [{
+    That function also takes a buffer for each of the module's `executor.state` ops, between the
+    arguments and the results. `actual_sizes` has an entry for each result, if any has some.
+  }];
   let arguments = (ins StrAttr:$name, StrAttr:$function, TypeAttrOf<FunctionType>:$signature,
                        StrArrayAttr:$argument_names, SizeAttr:$scratch, StrArrayAttr:$targets,
                        DefaultValuedOptionalAttr<StrArrayAttr, "{}">:$result_names,
-                       OptionalAttr<DenseI64ArrayAttr>:$donated, OptionalAttr<StrAttr>:$tree);
+                       OptionalAttr<DenseI64ArrayAttr>:$donated, OptionalAttr<StrAttr>:$tree,
+                       OptionalAttr<ArrayAttr>:$actual_sizes);
   let assemblyFormat = "$name `=` $function attr-dict";
+}
+
+def StateOp : Executor_Op<"state"> {
+  let summary = "A tensor that each session keeps between calls. Without a value it starts as zeros";
+  let arguments = (ins StrAttr:$name, TypeAttrOf<AnyStaticShapeTensor>:$tensor,
+                       OptionalAttr<ElementsAttr>:$value);
+  let assemblyFormat = "$name `:` $tensor (`=` $value^)? attr-dict";
+}
+
+def ClusterOp : Executor_Op<"cluster"> {
+  let summary = "IR that the file carries, for a compiler at run time";
+  let arguments = (ins StrAttr:$producer, StrAttr:$metadata, StrAttr:$ir);
+  let assemblyFormat = "$producer $metadata $ir attr-dict";
 }
 
 def KernelOp : Executor_Op<"kernel"> {

@@ -1,9 +1,9 @@
 #include "Executor/Transforms/Passes.h"
 
+#include "Executor/Transforms/Export.h"
 #include "Kernels/Kernel.h"
 #include "Plan/IR/Plan.h"
 #include "Sizes/SizeArithmetic.h"
-#include "StableHLO/Import/Import.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -41,10 +41,12 @@ struct Program {
   Ranges ranges = rangesOf(module);
   SmallVector<SymbolAttr> sizeSymbols = symbolsOf(module);
   SymbolTableCollection symbols = {};
-  /// The offset of each constant in the data segment.
-  llvm::MapVector<Attribute, int64_t> weights = {};
-  int64_t weightBytes = 0;
   llvm::MapVector<Operation *, unsigned> kernels = {};
+
+  unsigned numberOf(StringRef symbol) const {
+    return std::ranges::find(sizeSymbols, symbol, &SymbolAttr::getName) -
+           sizeSymbols.begin();
+  }
 };
 
 class FunctionWriter {
@@ -63,13 +65,10 @@ public:
 
 private:
   Value size(const Size &size) {
-    return emitSize(
-        b, size, b.getI64Type(), program.ranges, [&](StringRef name) {
-          auto *symbol = llvm::find_if(program.sizeSymbols, [&](SymbolAttr s) {
-            return s.getName() == name;
-          });
-          return SymbolOp::create(b, symbol - program.sizeSymbols.begin());
-        });
+    return emitSize(b, size, b.getI64Type(), program.ranges,
+                    [&](StringRef name) {
+                      return SymbolOp::create(b, program.numberOf(name));
+                    });
   }
 
   Value buffer(plan::PlaceAttr place, Type tensor = nullptr) {
@@ -107,20 +106,14 @@ private:
     }
   }
 
-  /// A constant gets its offset here, so that the segment is read front to back
-  /// and a kernel that prefetches past its weights reaches the next one's.
   Value bufferOf(Value tensor) {
     if (auto view = tensor.getDefiningOp<plan::ViewOp>())
       return bufferOf(view.getSource());
     auto op = tensor.getDefiningOp<plan::ConstantOp>();
     if (!op)
       return values.lookup(tensor);
-    auto [entry, isNew] =
-        program.weights.try_emplace(op.getValue(), program.weightBytes);
-    if (isNew)
-      program.weightBytes += static_cast<int64_t>(llvm::alignTo(
-          bytesOf(op.getType()).constantTerm(), format::kScratchAlignment));
-    return DataOp::create(b, kWeights, entry->second);
+    return DataOp::create(b, kWeights,
+                          op->getAttrOfType<IntegerAttr>(kOffset).getInt());
   }
 
   void write(plan::CopyOp op) {
@@ -208,6 +201,10 @@ private:
   }
 
   void write(plan::SwitchOp op) {
+    if (auto symbol = op->getAttrOfType<StringAttr>(kBinds))
+      BindOp::create(b, program.numberOf(symbol),
+                     arith::IndexCastOp::create(b, b.getI64Type(),
+                                                values.lookup(op.getIndex())));
     auto choice =
         scf::IndexSwitchOp::create(b, TypeRange(), values.lookup(op.getIndex()),
                                    op.getCases(), op.getCases().size());
@@ -231,32 +228,13 @@ private:
   DenseMap<plan::PlaceAttr, Value> bufferAt;
 };
 
-void writeExport(func::FuncOp function, ModuleOp module, OpBuilder &builder) {
-  auto text = [](Attribute name) {
-    return isa_and_present<StringAttr>(name) ? cast<StringAttr>(name).getValue()
-                                             : "";
-  };
-  SmallVector<StringRef> names, resultNames, targets;
-  SmallVector<int64_t> donated;
-  for (unsigned number : llvm::seq(function.getNumArguments())) {
-    names.push_back(text(function.getArgAttr(number, stablehlo::kName)));
-    if (function.getArgAttr(number, "tf.aliasing_output") ||
-        function.getArgAttr(number, "jax.buffer_donor"))
-      donated.push_back(number);
-  }
-  for (unsigned number : llvm::seq(function.getNumResults()))
-    resultNames.push_back(
-        text(function.getResultAttr(number, stablehlo::kName)));
-  for (auto backend : module.getOps<ModuleOp>())
-    targets.push_back(backend.getName().value_or(""));
-  ExportOp::create(builder, function.getLoc(), function.getName(),
-                   nativeName(function, module), function.getFunctionType(),
-                   builder.getStrArrayAttr(names),
-                   function->getAttrOfType<SizeAttr>(plan::kScratch).getValue(),
-                   builder.getStrArrayAttr(targets),
-                   builder.getStrArrayAttr(resultNames),
-                   builder.getDenseI64ArrayAttr(donated),
-                   function->getAttrOfType<StringAttr>(stablehlo::kTree));
+void writeSegment(ArrayAttr contents, Location location, OpBuilder &builder) {
+  SmallVector<int64_t> offsets;
+  int64_t end = 0;
+  for (auto data : contents.getAsRange<ElementsAttr>())
+    offsets.push_back(std::exchange(end, end + roomFor(data.getType())));
+  SegmentOp::create(builder, location, kWeights, end, format::kScratchAlignment,
+                    offsets, contents);
 }
 
 /// Moves the native functions of `backend` up, and drops the rest of it.
@@ -291,18 +269,15 @@ struct FromPlanPass : impl::FromPlanPassBase<FromPlanPass> {
     for (func::FuncOp function : functions) {
       FunctionWriter(program, function).run();
       if (function->getParentOp() == module)
-        writeExport(function, module, builder);
+        writeExport(function, nativeName(function, module), builder);
     }
 
     for (Operation *kernel : program.kernels.keys())
       KernelOp::create(builder, kernel->getLoc(),
                        SymbolTable::getSymbolName(kernel),
                        kernel->getAttrOfType<StringAttr>(kernels::kSummary));
-    if (!program.weights.empty())
-      SegmentOp::create(
-          builder, module.getLoc(), kWeights, program.weightBytes,
-          format::kScratchAlignment, llvm::to_vector(program.weights.values()),
-          builder.getArrayAttr(llvm::to_vector(program.weights.keys())));
+    if (Attribute contents = module->removeAttr(kData))
+      writeSegment(cast<ArrayAttr>(contents), module.getLoc(), builder);
 
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
       function->erase();

@@ -7,6 +7,27 @@ def SelectProcessorPass : Pass<"executor-select-processor", "::mlir::ModuleOp"> 
                         "Subnormal numbers are taken as zero">];
 }
 
+def BindArgumentsPass : Pass<"executor-bind-arguments", "::mlir::ModuleOp"> {
+  let summary = "Turns arguments of the entry into weights, and into state";
+  let description = [{
+    State moves to the end of the arguments, and its next value to the end of the results, from where
+    it overwrites the old one. A weight with the name of state is its first value.
+
+    ```mlir
+    func.func @main(%w {plait.name = "w"}, %sum {plait.name = "sum"}, %x) -> (f32, i32)
+    ```
+    becomes, with a weight `w` and the state `sum`,
+    ```mlir
+    func.func @main(%x, %sum {executor.state = "sum"}) -> (i32, f32 {plan.overwrites = 1}) {
+      %w = stablehlo.constant ...
+    ```
+  }];
+  let options = [
+    ListOption<"weights", "weights", "std::string", "Safetensors files, their indices or folders">,
+    ListOption<"state", "state", "std::string", "Each is NAME, NAME=FIRST_RESULT or NAME=none">];
+  let dependentDialects = ["::plait::stablehlo::StablehloDialect"];
+}
+
 def PlantFaultPass : Pass<"executor-plant-fault", "::mlir::ModuleOp"> {
   let summary = "Makes a program wrong on purpose, to test the tools that look for faults";
   let description = [{
@@ -25,11 +46,36 @@ def PlantFaultPass : Pass<"executor-plant-fault", "::mlir::ModuleOp"> {
   let dependentDialects = ["::plait::executor::ExecutorDialect"];
 }
 
+def LayOutDataPass : Pass<"executor-lay-out-data", "::mlir::ModuleOp"> {
+  let summary = "Gives each constant its place in the data segment";
+  let description = [{
+    They lie in the order of their first use, so that a kernel that prefetches past its weights
+    reaches the next one's. One with the same bytes as a constant that the module has inherited takes
+    that one's place.
+
+    ```mlir
+    %0 = plan.constant dense<[1, 2]> : tensor<2xi8>
+    ```
+    becomes
+    ```mlir
+    module attributes {executor.data = [dense<[1, 2]> : tensor<2xi8>]} {
+      %0 = plan.constant {executor.offset = 0} dense<[1, 2]> : tensor<2xi8>
+    ```
+  }];
+}
+
+def CarryIRPass : Pass<"executor-carry-ir", "::mlir::ModuleOp"> {
+  let summary = "Keeps the planned module as text, to generate its kernels again for fixed sizes";
+  let description = [{
+    Buffers and constants have their places by now, so that code uses the same scratch and the same
+    weights. The text holds none of the data. A module without symbols is left alone.
+  }];
+}
+
 def FromPlanPass : Pass<"executor-from-plan", "::mlir::ModuleOp"> {
   let summary = "Writes the host program, with buffers in place of tensors";
   let description = [{
-    The backends' modules are dissolved, and constants are gathered in a data segment in the
-    order of their first use.
+    The backends' modules are dissolved, and the constants become a data segment.
 
     ```mlir
     %0 = plan.call @map0(%x) {plan.places = [#plan.place<result, 0>]}
@@ -63,6 +109,44 @@ def InlineLoopsPass : Pass<"executor-inline-loops", "::mlir::ModuleOp"> {
     ```
   }];
   let dependentDialects = ["::plait::executor::ExecutorDialect"];
+}
+
+def AddDispatchPass : Pass<"executor-add-dispatch", "::mlir::ModuleOp"> {
+  let summary = "Has an entry that carries its IR ask for specialized code first";
+  let description = [{
+    ```mlir
+    executor.export "main" = "entry.main" {executor.carried_ir = "..."}
+    ```
+    becomes
+    ```mlir
+    executor.func @dispatch.main {
+      %status, %key = executor.compile "..." {producer = "cpu"}
+      executor.assert_compiled %status
+      %y = executor.set_bounds %x, [32, 64]
+      executor.execute %key or @entry.main(%y, %result) scratch %s
+    }
+    executor.export "main" = "dispatch.main"
+    ```
+  }];
+  let options = [Option<"metadata", "metadata", "std::string", "", "For the compiler at run time">];
+  let dependentDialects = ["::plait::executor::ExecutorDialect"];
+}
+
+def FuseCompileExecutePass : Pass<"executor-fuse-compile-execute", "::mlir::ModuleOp"> {
+  let summary = "Makes one op of each `execute` and all that leads to it";
+  let description = [{
+    ```mlir
+    %status, %key = executor.compile "..."
+    executor.assert_compiled %status
+    %y = executor.set_bounds %x, [32, 64]
+    executor.execute %key or @general(%result, %y) scratch %s
+    ```
+    becomes
+    ```mlir
+    executor.compile_and_execute "..." or @general(%result, %x) scratch %s
+        {bounded = array<i64: 1>, bounds = [array<i64: 32, 64>], metadata = "", producer = "default"}
+    ```
+  }];
 }
 
 def ToLLVMPass : Pass<"executor-to-llvm", "::mlir::ModuleOp"> {

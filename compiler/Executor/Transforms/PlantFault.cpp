@@ -15,8 +15,6 @@ namespace plait::executor {
 
 namespace {
 
-constexpr StringLiteral kWeights = "weights";
-
 /// A bit that no rounding explains: the top of a float's exponent, or else the
 /// lowest, which keeps a boolean valid.
 struct Flip {
@@ -78,7 +76,7 @@ struct PlantFaultPass : impl::PlantFaultPassBase<PlantFaultPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (target == kWeights) {
+    if (target == kFaultInWeights) {
       getOperation().walk([](plan::ConstantOp op) { plant(op); });
       return;
     }

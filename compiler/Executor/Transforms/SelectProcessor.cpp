@@ -18,9 +18,9 @@ struct SelectProcessorPass
   void runOnOperation() override {
     Location nowhere = UnknownLoc::get(&getContext());
     if (cpus.size() > 1) {
-      emitError(nowhere) << cpus.size()
-                         << " processors were named, but a file holds code for "
-                            "only one as yet";
+      emitError(nowhere)
+          << cpus.size()
+          << " processors were named, but this takes one at a time";
       return signalPassFailure();
     }
     llvm::Expected<Processor> processor =

@@ -96,8 +96,9 @@ public:
   /// Returns the calls, whose status has yet to be checked.
   SmallVector<LLVM::CallOp> run() {
     size_t mostBuffers = 0;
-    source.walk([&](CallOp call) {
-      mostBuffers = std::max(mostBuffers, call.getBuffers().size());
+    source.walk([&](Operation *op) {
+      if (isa<CallOp, CompileAndExecuteOp>(op))
+        mostBuffers = std::max<size_t>(mostBuffers, op->getNumOperands() - 1);
     });
     arguments = allocateOnStack(b, pointer(), static_cast<int64_t>(mostBuffers))
                     .address;
@@ -120,10 +121,11 @@ public:
         return;
       b.setInsertionPoint(op);
       b.setLoc(op->getLoc());
-      Value result = TypeSwitch<Operation *, Value>(op)
-                         .Case<ArgumentOp, CallOp, CopyOp, DataOp, LoadOp,
-                               PollOp, ScratchOp, StackOp, SymbolOp, TraceOp>(
-                             [&](auto op) { return lower(op); });
+      Value result =
+          TypeSwitch<Operation *, Value>(op)
+              .Case<ArgumentOp, BindOp, CallOp, CompileAndExecuteOp, CopyOp,
+                    DataOp, LoadOp, PollOp, ScratchOp, StackOp, SymbolOp,
+                    TraceOp>([&](auto op) { return lower(op); });
       if (result)
         op->replaceAllUsesWith(ValueRange(result));
       op->erase();
@@ -148,6 +150,42 @@ private:
 
   Value lower(SymbolOp op) {
     return loadSize(b, function.sizes, op.getNumber());
+  }
+
+  /// Calls one of the context's functions, with the context first.
+  LLVM::CallOp callHook(size_t field, Type result, ValueRange rest) {
+    SmallVector<Value> operands = {
+        loadField(b, pointer(), function.context, field), function.context};
+    llvm::append_range(operands, rest);
+    auto types = llvm::to_vector(ValueRange(operands).drop_front().getTypes());
+    return LLVM::CallOp::create(b, LLVM::LLVMFunctionType::get(result, types),
+                                operands);
+  }
+
+  Value lower(BindOp op) {
+    calls.push_back(callHook(offsetof(format::CallContext, bindSize),
+                             b.getI32Type(),
+                             {constant(op.getNumber()), op.getValue()}));
+    return nullptr;
+  }
+
+  Value lower(CompileAndExecuteOp op) {
+    auto module = source->getParentOfType<ModuleOp>();
+    int64_t number = llvm::range_size(module.getOps<ClusterOp>());
+    auto atEnd = OpBuilder::atBlockEnd(module.getBody());
+    ClusterOp::create(atEnd, op.getLoc(), op.getProducer(), op.getMetadata(),
+                      op.getIr());
+    Value general =
+        LLVM::AddressOfOp::create(b, pointer(), op.getGeneralAttr());
+    Value code = callHook(offsetof(format::CallContext, findCode), pointer(),
+                          {constant(number), general})
+                     .getResult();
+    storePointers(b, arguments, op->getOperands().drop_front());
+    calls.push_back(
+        LLVM::CallOp::create(b, NativeFunction::getType(b.getContext()),
+                             ValueRange{code, function.context, arguments,
+                                        function.sizes, op->getOperand(0)}));
+    return nullptr;
   }
 
   Value lower(ScratchOp op) {

@@ -334,7 +334,8 @@ Number Elements::gather(GatherOp op, ArrayRef<Size> index) {
     Index position = operandIndex(op.getStartIndicesMutable(), index,
                                   Size(start.size()), loops.ranges());
     start.push_back(
-        clampedStart(op.getStartIndices(), position, 0, shape[d] - window[d]));
+        clampedStart(op.getStartIndices(), position, 0, shape[d] - window[d],
+                     llvm::is_contained(dimensionsInBounds(op), d)));
   }
   return at(op.getOperandMutable(), index, start);
 }

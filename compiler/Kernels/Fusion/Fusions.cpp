@@ -311,7 +311,7 @@ Kernel *Planner::findHost(Operation *op, ArrayRef<Kernel *> readers) {
         domainOf(kernel.root()) == domain &&
         kernel.fusion.stored.size() < kMaxResults &&
         kernel.accesses.size() < kMaxKernelSize / 2 &&
-        kernel.accesses.readsOnlyInStep(op) &&
+        kernel.accesses.readsOnlyInStep(op->getResult(0)) &&
         !wouldOutliveOperand(op, &kernel) &&
         llvm::any_of(sources,
                      [&](Value x) { return kernel.sources.contains(x); }))

@@ -1,5 +1,6 @@
 #include "Plan/IR/Plan.h"
 
+#include "Sizes/Profiles.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -39,6 +40,24 @@ void PlanDialect::initialize() {
 #include "Plan/IR/Ops.cpp.inc"
       >();
   scf::WhileOp::attachInterface<WhileBuffers>(*getContext());
+}
+
+Attribute PlanDialect::parseAttribute(DialectAsmParser &parser,
+                                      Type type) const {
+  StringRef mnemonic;
+  Attribute attribute;
+  if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value())
+    return attribute;
+  if (mnemonic == "bounds")
+    return parsePlanBounds(parser);
+  parser.emitError(parser.getNameLoc())
+      << "the attribute plan." << mnemonic << " is unknown";
+  return {};
+}
+
+void PlanDialect::printAttribute(Attribute attribute,
+                                 DialectAsmPrinter &printer) const {
+  std::ignore = generatedAttributePrinter(attribute, printer);
 }
 
 static LogicalResult verifyOutputs(Operation *cluster, Block &body) {

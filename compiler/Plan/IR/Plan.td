@@ -1,7 +1,7 @@
+include "Plan/IR/Enums.td"
 include "Plan/IR/Interfaces.td"
 include "Sizes/SizesDialect.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
-include "mlir/IR/EnumAttr.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
@@ -13,26 +13,14 @@ def Plan_Dialect : Dialect {
   let summary = "What runs on which backend, and in which memory";
   let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::scf::SCFDialect",
                            "::plait::SizesDialect"];
-  let useDefaultAttributePrinterParser = 1;
+  let extraClassDeclaration = [{
+    ::mlir::Attribute parseAttribute(::mlir::DialectAsmParser &parser,
+                                     ::mlir::Type type) const override;
+    void printAttribute(::mlir::Attribute attribute,
+                        ::mlir::DialectAsmPrinter &printer) const override;
+  }];
 }
 
-def Memory : I32Enum<"Memory", "where a buffer lies", [
-    I32EnumCase<"Argument", 0, "argument">,
-    I32EnumCase<"Result", 1, "result">,
-    I32EnumCase<"Scratch", 2, "scratch">,
-    I32EnumCase<"Stack", 3, "stack">]> {
-  let cppNamespace = "::plait::plan";
-}
-
-def CopyReason : I32Enum<"CopyReason", "why a value is copied", [
-    I32EnumCase<"HandsOn", 0, "hands_on">,
-    I32EnumCase<"ReadOnly", 1, "read_only">,
-    I32EnumCase<"StillNeeded", 2, "still_needed">,
-    I32EnumCase<"Exchanged", 3, "exchanged">,
-    I32EnumCase<"Swaps", 4, "swaps">,
-    I32EnumCase<"Localizes", 5, "localizes">]> {
-  let cppNamespace = "::plait::plan";
-}
 def CopyReasonAttr : EnumAttr<Plan_Dialect, CopyReason, "reason">;
 
 def PlaceAttr : AttrDef<Plan_Dialect, "Place"> {

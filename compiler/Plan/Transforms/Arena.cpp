@@ -2,10 +2,7 @@
 
 #include "format/CallingConvention.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-
-#include <map>
 
 using namespace llvm;
 
@@ -13,64 +10,118 @@ namespace plait::plan {
 namespace {
 
 /// Processors take addresses that are a multiple of 4 KiB apart for the same,
-/// so a large slot starts this much later than it could.
+/// so a large buffer is followed by a gap.
 constexpr int64_t kStagger = 9 * format::kScratchAlignment,
                   kMinStaggered = 1 << 16;
 
-struct Slot {
-  /// The distinct sizes of its buffers, less those that another always covers.
-  SmallVector<Size> sizes;
-  /// The first step of each of its buffers, by the last.
-  std::map<unsigned, unsigned> busy;
-
-  bool isFree(const Lifetime &buffer) const {
-    auto next = busy.lower_bound(buffer.first);
-    return next == busy.end() || next->second > buffer.last;
+/// The maximum of a few sums. Nested maxima would grow with each buffer.
+class Envelope {
+public:
+  void include(const Size &size, const Ranges &ranges) {
+    constexpr size_t kMaxSums = 3;
+    if (any_of(sums,
+               [&](const Size &x) { return ranges.provesAtMost(size, x); }))
+      return;
+    erase_if(sums, [&](const Size &x) { return ranges.provesAtMost(x, size); });
+    if (sums.size() < kMaxSums)
+      sums.push_back(size);
+    else
+      sums.back() = cover(sums.back(), size, ranges);
   }
+  void include(const Envelope &other, const Size &more, const Ranges &ranges) {
+    for (const Size &sum : other.sums)
+      include(sum + more, ranges);
+  }
+  Size value() const {
+    Size most = sums.front();
+    for (const Size &sum : drop_begin(sums))
+      most = max(most, sum);
+    return most;
+  }
+
+private:
+  /// Takes the larger coefficient of each term.
+  static Size cover(const Size &a, const Size &b, const Ranges &ranges) {
+    Size excess = b - a, sum = a + std::max<int64_t>(excess.constantTerm(), 0);
+    for (const Size::Term &term : excess.terms())
+      sum += ranges.max(Size(term), 0);
+    return sum;
+  }
+
+  Shape sums = {0};
 };
+
+struct Block {
+  const Lifetime *lifetime;
+  Size room;
+  /// At the point.
+  int64_t bytes, start = 0;
+  Envelope offset = {};
+
+  int64_t end() const { return start + bytes; }
+};
+
+/// Those of `blocks` that are in use together with `block`.
+SmallVector<Block *> rivalsOf(const Block &block, ArrayRef<Block *> blocks) {
+  return filter_to_vector(blocks, [&](const Block *other) {
+    return other->lifetime->overlaps(*block.lifetime);
+  });
+}
+
+/// The largest go first, each into the tightest gap that holds it.
+void pack(MutableArrayRef<Block *> blocks) {
+  std::ranges::sort(
+      blocks, {}, [](Block *block) { return std::pair(-block->bytes, block); });
+  for (auto [placed, block] : enumerate(blocks)) {
+    SmallVector<Block *> rivals = rivalsOf(*block, blocks.take_front(placed));
+    std::ranges::sort(rivals, {}, &Block::start);
+    int64_t top = 0, tightest = INT64_MAX;
+    for (const Block *rival : rivals) {
+      if (int64_t gap = rival->start - top;
+          gap >= block->bytes && gap < tightest)
+        std::tie(block->start, tightest) = std::pair(top, gap);
+      top = std::max(top, rival->end());
+    }
+    if (tightest == INT64_MAX)
+      block->start = top;
+  }
+}
+
+/// `blocks` are in rising order.
+Envelope topOf(ArrayRef<Block *> blocks, const Ranges &ranges) {
+  Envelope top;
+  for (auto [number, block] : enumerate(blocks))
+    // One that lies under another ends no later.
+    if (none_of(blocks.drop_front(number + 1), [&](const Block *higher) {
+          return higher->lifetime->overlaps(*block->lifetime);
+        }))
+      top.include(block->offset, block->room, ranges);
+  return top;
+}
 
 } // namespace
 
-ArenaLayout layOutArena(ArrayRef<Lifetime> buffers, const Ranges &ranges) {
-  auto weights = map_to_vector(buffers, [&](const Lifetime &buffer) {
-    return std::pair(ranges.rangeOf(buffer.bytes).max,
-                     ranges.typicalOf(buffer.bytes));
+ArenaLayout layOutArena(ArrayRef<Lifetime> buffers, const Ranges &ranges,
+                        const Ranges &point) {
+  constexpr int64_t kLine = format::kScratchAlignment, kHuge = 1LL << 44;
+  auto blocks = map_to_vector<0>(buffers, [&](const Lifetime &buffer) {
+    Size room = ceilDiv(buffer.bytes, kLine) * kLine;
+    if (ranges.typicalOf(room) >= kMinStaggered)
+      room += kStagger;
+    return Block{&buffer, room,
+                 std::clamp(point.typicalOf(room), kLine, kHuge)};
   });
-  auto largestFirst = to_vector(seq(buffers.size()));
-  sort(largestFirst, [&](size_t a, size_t b) {
-    return std::pair(weights[b], a) < std::pair(weights[a], b);
-  });
+  auto order = to_vector(make_pointer_range(blocks));
+  pack(order);
 
-  SmallVector<Slot> slots;
-  SmallVector<size_t> slotOf(buffers.size());
-  for (size_t number : largestFirst) {
-    const Lifetime &buffer = buffers[number];
-    Slot *slot = find_if(slots, [&](Slot &s) { return s.isFree(buffer); });
-    if (slot == slots.end())
-      slot = &slots.emplace_back();
-    slot->busy[buffer.last] = buffer.first;
-    if (none_of(slot->sizes, [&](const Size &size) {
-          return ranges.provesAtMost(buffer.bytes, size);
-        }))
-      slot->sizes.push_back(buffer.bytes);
-    slotOf[number] = slot - slots.begin();
-  }
-
-  ArenaLayout layout;
-  SmallVector<Size> slotOffsets;
-  for (const Slot &slot : slots) {
-    Size bytes = slot.sizes.front();
-    for (const Size &size : drop_begin(slot.sizes))
-      bytes = max(bytes, size);
-    if (ranges.typicalOf(bytes) >= kMinStaggered)
-      layout.bytes += kStagger;
-    slotOffsets.push_back(layout.bytes);
-    layout.bytes +=
-        ceilDiv(bytes, format::kScratchAlignment) * format::kScratchAlignment;
-  }
-  for (size_t slot : slotOf)
-    layout.offsets.push_back(slotOffsets[slot]);
-  return layout;
+  std::ranges::sort(
+      order, {}, [](Block *block) { return std::pair(block->start, block); });
+  for (auto [below, block] : enumerate(order))
+    block->offset =
+        topOf(rivalsOf(*block, ArrayRef(order).take_front(below)), ranges);
+  return {map_to_vector(
+              blocks, [](const Block &block) { return block.offset.value(); }),
+          topOf(order, ranges).value()};
 }
 
 } // namespace plait::plan

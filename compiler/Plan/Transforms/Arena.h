@@ -10,6 +10,10 @@ namespace plait::plan {
 struct Lifetime {
   Size bytes;
   unsigned first, last;
+
+  bool overlaps(const Lifetime &other) const {
+    return first <= other.last && other.first <= last;
+  }
 };
 
 struct ArenaLayout {
@@ -18,11 +22,11 @@ struct ArenaLayout {
   Size bytes;
 };
 
-/// Buffers that are never in use together share a slot, which is as large as
-/// the largest of them, and the slots lie end to end. So every offset is a
-/// short sum that shrinks with the sizes. The price is that two small buffers
-/// never share the room of one large one.
-ArenaLayout layOutArena(llvm::ArrayRef<Lifetime> buffers, const Ranges &ranges);
+/// Packs the buffers tightly for the typical sizes of `point`, and keeps that
+/// order for all others: each starts where the last of those below it ends. So
+/// offsets shrink with the sizes.
+ArenaLayout layOutArena(llvm::ArrayRef<Lifetime> buffers, const Ranges &ranges,
+                        const Ranges &point);
 
 /// Whether a buffer is small enough that a loop should keep it on the stack,
 /// from where it can move into registers.

@@ -2,6 +2,7 @@
 
 #include "Plan/Transforms/Aliases.h"
 #include "Plan/Transforms/Arena.h"
+#include "Sizes/Maximum.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -131,13 +132,17 @@ void BufferAssigner::placeOnStack() {
 void BufferAssigner::placeInArena(const Ranges &ranges) {
   SmallVector<Buffer *> temporaries;
   SmallVector<Lifetime> lifetimes;
+  Size total;
   for (Buffer &buffer : buffers)
     if (!buffer.place) {
       temporaries.push_back(&buffer);
-      lifetimes.push_back(
-          {buffer.bytes, steps[buffer.first].first, steps[buffer.last].second});
+      lifetimes.push_back({ranges.roomFor(buffer.bytes),
+                           steps[buffer.first].first,
+                           steps[buffer.last].second});
+      total += lifetimes.back().bytes;
     }
-  ArenaLayout layout = layOutArena(lifetimes, ranges);
+  ArenaLayout layout =
+      layOutArena(lifetimes, ranges, maximumOf(total, function).point);
   MLIRContext *context = function.getContext();
   for (auto [buffer, offset] : llvm::zip(temporaries, layout.offsets))
     buffer->place = PlaceAttr::get(context, Memory::Scratch, offset);
@@ -170,14 +175,17 @@ void BufferAssigner::run(const Ranges &ranges) {
 }
 
 struct AssignBuffersPass : impl::AssignBuffersPassBase<AssignBuffersPass> {
-  void runOnOperation() override {
-    Aliases aliases;
-    Ranges ranges = rangesOf(getOperation());
-    int64_t stackBytes = 0;
-    for (func::FuncOp function : unplannedFunctions(getOperation()))
-      BufferAssigner(function, aliases, stackBytes).run(ranges);
-  }
+  void runOnOperation() override { assignBuffers(getOperation()); }
 };
 
 } // namespace
+
+void assignBuffers(ModuleOp module) {
+  Aliases aliases;
+  Ranges ranges = rangesOf(module);
+  int64_t stackBytes = 0;
+  for (func::FuncOp function : unplannedFunctions(module))
+    BufferAssigner(function, aliases, stackBytes).run(ranges);
+}
+
 } // namespace plait::plan

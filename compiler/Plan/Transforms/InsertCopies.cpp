@@ -160,34 +160,37 @@ void BlockCopier::deliverResults() {
   }
 }
 
-struct InsertCopiesPass : impl::InsertCopiesPassBase<InsertCopiesPass> {
-  void runOnOperation() override {
-    Aliases aliases;
-    for (func::FuncOp function : unplannedFunctions(getOperation())) {
-      takeOverUpdatedValues(function, aliases);
-      SmallVector<Value> destinations(function.getNumResults());
-      if (function->getParentOp() != getOperation())
-        claimArguments(function, destinations, aliases);
-      BlockCopier(function.front(), destinations, aliases).run();
-    }
-  }
-
-  /// A result that is an update of an argument stays in that argument's buffer.
-  static void claimArguments(func::FuncOp function,
-                             MutableArrayRef<Value> destinations,
-                             Aliases &aliases) {
-    Builder builder(function);
-    for (OpOperand &use : function.front().getTerminator()->getOpOperands()) {
-      auto argument = dyn_cast<BlockArgument>(aliases.originOf(use.get()));
-      if (!argument || llvm::is_contained(destinations, argument))
-        continue;
-      destinations[use.getOperandNumber()] = argument;
+/// A result that is an update of an argument stays in that argument's buffer.
+void claimArguments(func::FuncOp function, Aliases &aliases) {
+  Builder builder(function);
+  DenseSet<Value> claimed;
+  for (OpOperand &use : function.front().getTerminator()->getOpOperands())
+    if (auto argument = dyn_cast<BlockArgument>(aliases.originOf(use.get()));
+        argument && claimed.insert(argument).second)
       function.setResultAttr(
           use.getOperandNumber(), kOverwrites,
           builder.getI64IntegerAttr(argument.getArgNumber()));
-    }
-  }
+}
+
+struct InsertCopiesPass : impl::InsertCopiesPassBase<InsertCopiesPass> {
+  void runOnOperation() override { insertCopies(getOperation()); }
 };
 
 } // namespace
+
+void insertCopies(ModuleOp module) {
+  Aliases aliases;
+  for (func::FuncOp function : unplannedFunctions(module)) {
+    takeOverUpdatedValues(function, aliases);
+    if (function->getParentOp() != module)
+      claimArguments(function, aliases);
+    SmallVector<Value> destinations(function.getNumResults());
+    for (auto [number, destination] : llvm::enumerate(destinations))
+      if (auto old =
+              function.getResultAttrOfType<IntegerAttr>(number, kOverwrites))
+        destination = function.getArgument(old.getInt());
+    BlockCopier(function.front(), destinations, aliases).run();
+  }
+}
+
 } // namespace plait::plan

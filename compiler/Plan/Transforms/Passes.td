@@ -58,6 +58,23 @@ def RunBackendsPass : Pass<"plan-run-backends", "::mlir::ModuleOp"> {
       clEnumValN(::plait::plan::Phase::Generate, "generate", "Those after"))}]>];
 }
 
+def PruneCallsPass : Pass<"plan-prune-calls", "::mlir::ModuleOp"> {
+  let summary = "Erases the arguments, the calls and the functions that nothing needs";
+  let description = [{
+    An argument goes only if every user of its function is a call, of any op, and all of those are
+    updated. What was computed only for it, such as a size, goes too. Kernels stay as they are.
+
+    ```mlir
+    %n = plan.call @host::@cluster0()
+    %0 = plan.call @cpu::@cluster0(%x, %n)   // never reads %n
+    ```
+    becomes
+    ```mlir
+    %0 = plan.call @cpu::@cluster0(%x)
+    ```
+  }];
+}
+
 def LocalizeLoopsPass : Pass<"plan-localize-loops", "::mlir::ModuleOp"> {
   let summary = "Lets loops keep their small values in registers";
   let description = [{
@@ -74,6 +91,30 @@ def LocalizeLoopsPass : Pass<"plan-localize-loops", "::mlir::ModuleOp"> {
     %1 = plan.copy %3
     ```
   }];
+  let dependentDialects = ["::plait::plan::PlanDialect"];
+}
+
+def FitMemoryPass : Pass<"plan-fit-memory", "::mlir::ModuleOp"> {
+  let summary = "Keeps the scratch memory of every allowed call within a limit";
+  let description = [{
+    A program that fits is left alone. Otherwise other orders are tried, and then the tensors that
+    only wait at the peak are computed again later, until a trial of the buffer passes fits. If none
+    does, the error names the largest tensors.
+
+    ```mlir
+    %0 = plan.call @map0(%x)
+    %1 = plan.call @hungry(%0)
+    %2 = plan.call @map1(%0, %1)
+    ```
+    may become
+    ```mlir
+    %0 = plan.call @map0(%x)
+    %1 = plan.call @hungry(%0)
+    %3 = plan.call @map0(%x)
+    %2 = plan.call @map1(%3, %1)
+    ```
+  }];
+  let options = [Option<"limit", "limit", "int64_t", "0", "In bytes">];
   let dependentDialects = ["::plait::plan::PlanDialect"];
 }
 

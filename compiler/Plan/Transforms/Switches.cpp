@@ -40,6 +40,7 @@ static void convert(scf::IndexSwitchOp op, Aliases &aliases) {
   auto choice = SwitchOp::create(
       rewriter, op.getLoc(), ValueRange(results).getTypes(), op.getArg(),
       updated.getArrayRef(), op.getCases(), op.getNumRegions());
+  choice->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   for (auto [from, to] : llvm::zip(op->getRegions(), choice->getRegions())) {
     to.takeBody(from);
     for (Value old : updated)

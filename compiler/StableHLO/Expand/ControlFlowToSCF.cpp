@@ -47,6 +47,7 @@ static void convert(CaseOp op) {
   auto cases = llvm::to_vector(llvm::seq<int64_t>(op.getNumRegions() - 1));
   auto branches = scf::IndexSwitchOp::create(
       rewriter, location, op.getResultTypes(), index, cases, cases.size());
+  branches->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   for (auto [from, to] : llvm::zip(op.getBranches(), branches.getCaseRegions()))
     moveAndYield(rewriter, from, to);
   moveAndYield(rewriter, op.getBranches().back(), branches.getDefaultRegion());

@@ -41,7 +41,7 @@ static StringAttr configurationOf(CustomCallOp call) {
 /// A copy of a loop or a branch, with its regions, and one more result.
 static Operation *widen(Operation *op, ValueRange operands, Type result) {
   OperationState state(op->getLoc(), op->getName(), operands,
-                       op->getResultTypes());
+                       op->getResultTypes(), op->getAttrs());
   state.addTypes(result);
   for (Region &region : op->getRegions())
     state.addRegion()->takeBody(region);

@@ -7,8 +7,8 @@
 
 namespace plait::stablehlo {
 
-/// On a dynamic slice or update: the dimensions whose start keeps the window
-/// inside the operand.
+/// On a dynamic slice, an update or a gather: the dimensions whose start keeps
+/// the window inside the operand.
 inline constexpr llvm::StringLiteral kInBounds = "plait.in_bounds";
 
 inline llvm::ArrayRef<int64_t> dimensionsInBounds(mlir::Operation *op) {

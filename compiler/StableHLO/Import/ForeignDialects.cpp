@@ -1,5 +1,6 @@
 #include "StableHLO/Import/ForeignDialects.h"
 
+#include "Sizes/Profiles.h"
 #include "StableHLO/Import/Shardy.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -59,7 +60,7 @@ struct ForeignDialect : Dialect {
     addInterfaces<SkippedBytecode>();
   }
 
-  Attribute parseAttribute(DialectAsmParser &parser, Type) const final {
+  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
     return StringAttr::get(getContext(), getNamespace());
   }
   std::optional<ParseOpHook> getParseOperationHook(StringRef name) const final {
@@ -85,10 +86,26 @@ struct SparseTensorDialect : ForeignDialect {
   static StringRef getDialectNamespace() { return "sparse_tensor"; }
 };
 
+struct TensorRTDialect : ForeignDialect {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TensorRTDialect)
+  explicit TensorRTDialect(MLIRContext *context)
+      : ForeignDialect(getDialectNamespace(), context,
+                       TypeID::get<TensorRTDialect>()) {
+    context->loadDialect<SizesDialect>();
+  }
+  static StringRef getDialectNamespace() { return "tensorrt"; }
+
+  Attribute parseAttribute(DialectAsmParser &parser, Type type) const final {
+    return succeeded(parser.parseOptionalKeyword("shape_profile"))
+               ? parseShapeProfile(parser)
+               : ForeignDialect::parseAttribute(parser, type);
+  }
+};
+
 } // namespace
 
 void loadForeignDialects(MLIRContext *context) {
-  context->loadDialect<ShardyDialect, SparseTensorDialect>();
+  context->loadDialect<ShardyDialect, SparseTensorDialect, TensorRTDialect>();
 }
 
 } // namespace plait::stablehlo

@@ -1,5 +1,6 @@
 // What every input form goes through once it has been read.
 
+#include "Sizes/Profiles.h"
 #include "StableHLO/IR/InBounds.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Import/ForeignDialects.h"
@@ -18,8 +19,10 @@ namespace plait::stablehlo {
 /// one of the marks that later passes leave for each other, and trust.
 static bool isHintOrMark(NamedAttribute attribute) {
   StringRef name = attribute.getName();
-  return name.starts_with("sdy.") || name.starts_with("plan.") ||
-         name.starts_with("kernel.") || name == kInBounds ||
+  return name.starts_with("sdy.") ||
+         (name.starts_with("plan.") && !name.contains("_bound")) ||
+         name.starts_with("executor.") || name.starts_with("kernel.") ||
+         name == kInBounds ||
          llvm::is_contained<StringRef>({"mhlo.sharding", "mhlo.layout_mode",
                                         "output_operand_aliases",
                                         "result_accuracy", "result_tilings"},

@@ -195,7 +195,7 @@ static void takeConstantBranches(Block &block, KnownValues &known) {
     for (Region &region : op.getRegions())
       for (Block &inner : region)
         takeConstantBranches(inner, known);
-    if (auto branches = dyn_cast<CaseOp>(op))
+    if (auto branches = dyn_cast<CaseOp>(op); branches && !op.hasAttr(kBinds))
       if (std::optional<Size> index = known.lookup({branches.getIndex(), 0});
           index && index->constant()) {
         IRRewriter rewriter(branches);

@@ -7,6 +7,14 @@ using namespace llvm;
 
 namespace plait::stablehlo {
 
+SmallVector<StringRef> Bound::factors() const {
+  SmallVector<StringRef> names;
+  StringRef(name).split(names, '*');
+  for (StringRef &factor : names)
+    factor = factor.trim();
+  return names;
+}
+
 Expected<Bound> parseBound(StringRef text) {
   auto refuse = [&](const Twine &reason) {
     return createStringError("the bound '" + text + "' " + reason);
@@ -26,6 +34,8 @@ Expected<Bound> parseBound(StringRef text) {
                     "' where a whole number from 0 to 2^63 - 1 belongs");
   }
   Bound bound = {name.str(), numbers.front(), std::nullopt, numbers.back()};
+  if (is_contained(bound.factors(), ""))
+    return refuse("has a product with a missing name");
   if (bound.min > bound.max)
     return refuse(formatv("is empty: its minimum {0} is above its maximum {1}",
                           bound.min, bound.max));

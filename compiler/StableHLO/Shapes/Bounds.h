@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -15,6 +16,9 @@ struct Bound {
   int64_t min;
   std::optional<int64_t> typical;
   int64_t max;
+
+  /// The names in a product such as `batch*length`, or else the one name.
+  llvm::SmallVector<llvm::StringRef> factors() const;
 };
 
 /// Reads NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX.

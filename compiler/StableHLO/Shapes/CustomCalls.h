@@ -11,6 +11,9 @@ inline constexpr llvm::StringLiteral kNameSize = "plait.name_size";
 /// The size that two sizes broadcast to. Unless one is known to be 1 when
 /// compiling, they must be equal.
 inline constexpr llvm::StringLiteral kBroadcastSizes = "plait.broadcast_sizes";
+/// Its result is its operand, an i32, as a local symbol for the rest of the
+/// block. Once the symbol is known, `backend_config` names it.
+inline constexpr llvm::StringLiteral kBindSize = "plait.bind_size";
 /// Takes a predicate, then the values for the slots of its `error_message`.
 inline constexpr llvm::StringLiteral kShapeAssertion = "shape_assertion";
 /// Takes inputs, initial values, window, strides, base dilations, window

@@ -1,7 +1,9 @@
+#include "Sizes/Maximum.h"
 #include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/Shapes/LocalSizes.h"
 #include "StableHLO/Shapes/Passes.h"
-#include "StableHLO/Shapes/SizeAnalysis.h"
+#include "StableHLO/Shapes/Solution.h"
 #include "StableHLO/Shapes/StaticTwins.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -11,85 +13,6 @@ namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_INFERSIZESPASS
 #include "StableHLO/Shapes/Passes.h.inc"
-
-/// Gives each dynamic dimension of the arguments a symbol, and notes what their
-/// types require of it.
-static FailureOr<SmallVector<Shape>>
-addDimensions(func::FuncOp function, SizeSolver &solver,
-              std::vector<Requirement> &given) {
-  SmallVector<Shape> shapes;
-  for (auto [i, argument] : llvm::enumerate(function.getArguments())) {
-    auto type = dyn_cast<RankedTensorType>(argument.getType());
-    if (!type)
-      return emitError(argument.getLoc())
-             << "argument " << i << " has type " << argument.getType()
-             << "; only ranked tensors are supported";
-    auto limits = dyn_cast_or_null<TypeExtensionsAttr>(type.getEncoding());
-    Shape &shape = shapes.emplace_back(type.getShape());
-    for (auto [j, size] : llvm::enumerate(shape)) {
-      if (!type.isDynamicDim(j))
-        continue;
-      size = solver.addDimension(i, j);
-      auto require = [&](const Size &margin, const Twine &problem) {
-        given.push_back({Requirement::Kind::NonNegative,
-                         margin,
-                         (size.str() + " = {0} is " + problem).str(),
-                         {size}});
-      };
-      require(size, "negative");
-      if (limits && j < limits.getBounds().size() &&
-          ShapedType::isStatic(limits.getBounds()[j]))
-        require(limits.getBounds()[j] - size, "above the bound " +
-                                                  Twine(limits.getBounds()[j]) +
-                                                  " of its type");
-    }
-  }
-  return shapes;
-}
-
-static Shape resolve(const SizeSolver &solver, ArrayRef<Size> sizes) {
-  return llvm::map_to_vector<4>(
-      sizes, [&](const Size &size) { return solver.resolve(size); });
-}
-
-/// Analyzes the function until the solver learns nothing more from that.
-static std::unique_ptr<SizeAnalysis>
-solve(func::FuncOp function, ArrayRef<Bound> bounds, SizeSolver &solver) {
-  std::vector<Requirement> given;
-  FailureOr<SmallVector<Shape>> arguments =
-      addDimensions(function, solver, given);
-  if (failed(arguments))
-    return nullptr;
-
-  for (bool first = true;; first = false) {
-    for (Shape &shape : *arguments)
-      shape = resolve(solver, shape);
-    auto analysis = std::make_unique<SizeAnalysis>(function, *arguments,
-                                                   solver.getRanges());
-
-    bool changed = false;
-    if (first) {
-      changed = solver.adoptNames(analysis->names);
-      for (const Bound &bound : bounds)
-        llvm::append_range(given, solver.adoptBound(bound));
-    }
-    // What the user gave comes first, so that a conflict is blamed on an op.
-    changed |= solver.learn(given);
-    changed |= solver.learn(analysis->requirements.getAll());
-    if (changed)
-      continue;
-
-    if (llvm::Error unknown = solver.checkBounds()) {
-      emitError(function.getLoc(), llvm::toString(std::move(unknown)));
-      return nullptr;
-    }
-    for (const Requirement &requirement : given)
-      analysis->requirements.add(
-          function, {requirement.kind, solver.resolve(requirement.size),
-                     requirement.message, resolve(solver, requirement.values)});
-    return succeeded(analysis->check()) ? std::move(analysis) : nullptr;
-  }
-}
 
 static void setShape(Value value, ArrayRef<Size> shape) {
   value.setType(getTensorType(shape, getElementTypeOrSelf(value)));
@@ -140,7 +63,7 @@ static void insertCasts(Operation *op, const SizeAnalysis &analysis) {
 }
 
 static void rewrite(func::FuncOp function, const SizeAnalysis &analysis,
-                    const Ranges &ranges) {
+                    const VaryingSizes &varying, const Ranges &ranges) {
   for (const auto &[value, shape] : analysis.shapes)
     setShape(value, shape);
 
@@ -153,6 +76,13 @@ static void rewrite(func::FuncOp function, const SizeAnalysis &analysis,
   for (Operation *op : llvm::reverse(ops)) {
     if (isSpent(op)) {
       op->erase();
+    } else if (isBinding(op)) {
+      Size symbol = *analysis.known.lookup({op->getResult(0), 0});
+      cast<CustomCallOp>(op).setBackendConfigAttr(
+          rewriter.getStringAttr(*symbol.symbolName()));
+      rewriter.setInsertionPointAfter(op);
+      op->getResult(0).replaceAllUsesWith(
+          createSize(rewriter, op->getLoc(), symbol, rewriter.getI32Type()));
     } else if (std::optional<Size> size = sizeComputedBy(op, analysis.known)) {
       rewriter.setInsertionPoint(op);
       rewriter.replaceOp(op,
@@ -163,26 +93,11 @@ static void rewrite(func::FuncOp function, const SizeAnalysis &analysis,
       replaceByStaticTwin(op, analysis.known, ranges);
     }
   }
+  confineLocalSizes(function, varying, ranges);
 
   Block &body = function.front();
   function.setType(rewriter.getFunctionType(
       body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
-}
-
-static void declare(ModuleOp module, const SizeSolver &solver,
-                    const Requirements &requirements) {
-  MLIRContext *context = module.getContext();
-  SmallVector<SymbolAttr> symbols;
-  for (const SolvedSymbol &symbol : solver.getSymbols())
-    symbols.push_back(SymbolAttr::get(
-        context, symbol.name, symbol.range.min, symbol.typical,
-        symbol.range.max, symbol.argument, symbol.dimension, symbol.scale,
-        symbol.offset == 0 ? nullptr : SizeAttr::get(context, symbol.offset)));
-  SmallVector<ConstraintAttr> constraints;
-  for (const Requirement &requirement : requirements.getInequalities())
-    constraints.push_back(ConstraintAttr::get(
-        context, requirement.size, requirement.message, requirement.values));
-  declareSizes(module, symbols, constraints);
 }
 
 namespace {
@@ -211,12 +126,17 @@ struct InferSizesPass : impl::InferSizesPassBase<InferSizesPass> {
                                         "stablehlo-inline leaves it");
     func::FuncOp entry = *llvm::find_if(functions, isEntry);
 
-    SizeSolver solver;
-    std::unique_ptr<SizeAnalysis> analysis = solve(entry, *parsed, solver);
-    if (!analysis)
+    Solution solution(entry, *parsed);
+    if (failed(solution.solve()))
       return failure();
-    declare(module, solver, analysis->requirements);
-    rewrite(entry, *analysis, solver.getRanges());
+    solution.declare();
+    for (const Bound &bound : *parsed)
+      if (bound.factors().size() > 1 && maximumOf(1, module).value == 0)
+        return emitError(module.getLoc())
+               << "no sizes within the other bounds give " << bound.name
+               << " a value in " << bound.min << ".." << bound.max;
+    rewrite(entry, *solution.analysis, solution.varying,
+            solution.solver.getRanges());
     for (func::FuncOp reducer : functions)
       if (reducer != entry && reducer.symbolKnownUseEmpty(module))
         reducer.erase();

@@ -11,15 +11,15 @@ static ArrayRef<int64_t> dimensionsOf(Value tensor) {
   return cast<RankedTensorType>(tensor.getType()).getShape();
 }
 
-static bool isSmallInteger(Type type) {
+bool isSmallInteger(Type type) {
   // Enough for the padding of a tensor of rank 16.
   constexpr int64_t kMaxElements = 32;
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && tensor.hasStaticShape() &&
          tensor.getElementType().isInteger() &&
+         product(Shape(tensor.getShape())).constantTerm() <= kMaxElements &&
          llvm::all_of(tensor.getShape(),
-                      [](int64_t size) { return size <= kMaxElements; }) &&
-         tensor.getRank() <= 4 && tensor.getNumElements() <= kMaxElements;
+                      [](int64_t size) { return size <= kMaxElements; });
 }
 
 static Element elementAt(Value tensor, ArrayRef<int64_t> position) {
@@ -129,6 +129,10 @@ void KnownValues::trackSize(Value scalar, const Size &size) {
   wrapping.erase(scalar);
 }
 
+void KnownValues::trackSizes(Value tensor, ArrayRef<Size> sizes) {
+  values[tensor].assign(sizes.begin(), sizes.end());
+}
+
 void KnownValues::trackCopy(Value copy, Value original) {
   auto elements = values.lookup(original);
   values[copy] = std::move(elements);
@@ -150,8 +154,10 @@ std::optional<Shape> KnownValues::lookupAll(Value tensor) const {
   for (int64_t i = 0, count = computeProduct(dimensionsOf(tensor)); i < count;
        ++i) {
     std::optional<Size> size = lookup({tensor, i});
-    if (!size)
+    if (!size) {
+      misses.push_back(tensor);
       return std::nullopt;
+    }
     sizes.push_back(*size);
   }
   return sizes;

@@ -14,6 +14,9 @@ struct Element {
   bool operator==(const Element &) const = default;
 };
 
+/// Whether a tensor's elements are followed one by one.
+bool isSmallInteger(mlir::Type type);
+
 /// Follows `element` back through the ops that only move it.
 Element originOf(Element element);
 
@@ -25,6 +28,7 @@ public:
   void track(mlir::Operation *op);
   /// For a scalar that is defined to be this size, and so does not wrap.
   void trackSize(mlir::Value scalar, const Size &size);
+  void trackSizes(mlir::Value tensor, llvm::ArrayRef<Size> sizes);
   void trackCopy(mlir::Value copy, mlir::Value original);
 
   std::optional<Size> lookup(Element element) const;
@@ -35,6 +39,9 @@ public:
   /// Whether a step on the way to `tensor` may overflow its type. It then still
   /// says which size the program means, but not which bits it computes.
   bool mayWrap(mlir::Value tensor) const { return wrapping.contains(tensor); }
+
+  /// The tensors for which `lookupAll` has failed.
+  mutable llvm::SmallVector<mlir::Value> misses;
 
 private:
   std::optional<Size> compute(mlir::Operation *op, int64_t index) const;

@@ -11,7 +11,10 @@ def InferSizesPass : Pass<"stablehlo-infer-sizes", "::mlir::ModuleOp"> {
     Then each `dynamic_*` op becomes its static twin, and a size that is used as data becomes
     `plait.size`. A `reshape` casts between two spellings of one shape, so the operands of an
     elementwise op, and the values that a loop carries, have identical shapes.
-    A module that already declares symbols is left as it is.
+
+    Where an op needs a value as a size, that becomes a symbol too: an element of an argument, or
+    else a local symbol, which a `case` with one branch binds. So does a size that differs between
+    branches or trips. A module that already declares symbols is left as it is.
 
     ```mlir
     func.func @main(%x: tensor<?x2xf32>, %y: tensor<?x2xf32>) -> tensor<?xf32> {
@@ -30,6 +33,23 @@ def InferSizesPass : Pass<"stablehlo-infer-sizes", "::mlir::ModuleOp"> {
                "Ranges of sizes, each NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX">
   ];
   let dependentDialects = ["::plait::SizesDialect", "::plait::stablehlo::StablehloDialect"];
+}
+
+def FixSizesPass : Pass<"stablehlo-fix-sizes", "::mlir::ModuleOp"> {
+  let summary = "Specializes a program for some values of its symbols";
+  let description = [{
+    The symbols stay declared, so that the code is called just as the general code is.
+
+    ```mlir
+    %0 = stablehlo.tanh %x : tensor<?x?xf32, #plait.sizes<[batch, length]>>
+    ```
+    becomes, for `batch=8`,
+    ```mlir
+    %0 = stablehlo.tanh %x : tensor<8x?xf32, #plait.sizes<[8, length]>>
+    ```
+  }];
+  let options = [ListOption<"sizes", "sizes", "std::string", "Each is NAME=VALUE">];
+  let dependentDialects = ["::plait::stablehlo::StablehloDialect"];
 }
 
 def VerifySizesPass : Pass<"stablehlo-verify-sizes", "::mlir::ModuleOp"> {

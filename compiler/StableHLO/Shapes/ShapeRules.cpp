@@ -29,6 +29,11 @@ Shape refineShape(Operation *origin, Shape shape, Type declared,
       requirements.equal(origin, size, fixed, "the size that its type states");
       size = fixed;
     }
+  if (auto limits = dyn_cast_or_null<TypeExtensionsAttr>(
+          cast<RankedTensorType>(declared).getEncoding()))
+    for (auto [size, limit] : llvm::zip(shape, limits.getBounds()))
+      if (ShapedType::isStatic(limit) && requirements.getRanges().isLocal(size))
+        requirements.atMost(origin, size, limit, "a size within its bound");
   return shape;
 }
 
@@ -99,8 +104,7 @@ private:
   llvm::Error dependsOnData() const {
     return createStringError(
         "the sizes of " + op->getName().getStringRef() +
-        " must follow from the arguments' sizes; these depend on data, or on a "
-        "division by a size that may be 0, which is not supported");
+        " must come in a tensor of fixed shape, with one for each dimension");
   }
 
   Expected<Shape> statedShape() const {
@@ -286,6 +290,9 @@ private:
       limit = bounds.getBounds()[axis];
     if (ShapedType::isStatic(limit))
       require.atMost(op, size->front(), limit, "a size within its bound");
+    else if (ranges.isLocal(size->front()))
+      require.atMost(op, size->front(), ranges.upperBound(operands[0][axis]),
+                     "a size within its operand's");
     Shape shape = operands[0];
     shape[axis] = size->front();
     return nonNegative(shape);

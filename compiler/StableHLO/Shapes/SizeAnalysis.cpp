@@ -4,17 +4,29 @@
 #include "StableHLO/Shapes/CustomCalls.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/LapackCalls.h"
+#include "StableHLO/Shapes/LocalSizes.h"
 #include "StableHLO/Shapes/ShapeRules.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
 
-SizeAnalysis::SizeAnalysis(func::FuncOp function, ArrayRef<Shape> arguments,
-                           const Ranges &ranges)
-    : known(ranges), requirements(ranges) {
-  for (auto [argument, shape] : llvm::zip(function.getArguments(), arguments))
-    shapes[argument] = shape;
+SizeAnalysis::SizeAnalysis(func::FuncOp function,
+                           const ArgumentSizes &arguments,
+                           const VaryingSizes &varying, SizeSolver &solver)
+    : known(solver.getRanges()), requirements(solver.getRanges()),
+      varying(varying), solver(solver), ranges(solver.getRanges()) {
+  auto resolve = [&](const Size &size) {
+    Size resolved = solver.resolve(size);
+    auto [low, high] = ranges.rangeOf(resolved);
+    return low == high ? low : resolved;
+  };
+  for (auto [argument, shape, values] :
+       llvm::zip(function.getArguments(), arguments.shapes, arguments.values)) {
+    shapes[argument] = llvm::map_to_vector<4>(shape, resolve);
+    if (!values.empty())
+      known.trackSizes(argument, llvm::map_to_vector(values, resolve));
+  }
   // The failure is kept for `check`.
   std::ignore = visit(function.front());
 }
@@ -23,6 +35,7 @@ LogicalResult SizeAnalysis::refuse(Operation *op, const Twine &message) {
   if (!refused) {
     refused = op;
     refusal = message.str();
+    unknown = known.misses;
   }
   return failure();
 }
@@ -32,14 +45,32 @@ LogicalResult SizeAnalysis::check() const {
     return failure();
   if (refused)
     return emitError(refused->getLoc(), refusal);
-  for (const auto &[op, first, second] : agreements)
+  for (const auto &[result, dimension, first, second] : agreements)
     if (!requirements.implyEqual(first, second))
+      return emitError(result.getLoc())
+             << "the size " << first.str() << " in dimension " << dimension
+             << " of result " << result.getResultNumber()
+             << " cannot change to " << second.str();
+  for (const auto &[size, op] : locals)
+    if (Size most = ranges.upperBound(size);
+        most.constant() >= INT32_MAX || most.overflowed())
       return emitError(op->getLoc())
-             << "sizes that differ between "
-             << (isa<WhileOp>(op) ? "the trips of a loop" : "branches")
-             << " are not supported yet: here " << first.str() << " and "
-             << second.str();
+             << "a size "
+             << (isa<WhileOp>(op) ? "grows in this loop" : "depends on data")
+             << ", and nothing limits it; give its type #stablehlo.bounds, or "
+                "give the bound "
+             << size.str() << "=MIN..MAX, with a MAX below 2^31 - 1";
   return success();
+}
+
+VaryingSizes SizeAnalysis::findDisagreements() const {
+  VaryingSizes found;
+  for (const auto &[result, dimension, first, second] : agreements)
+    if (isa<WhileOp, CaseOp>(result.getOwner()) &&
+        cast<ShapedType>(result.getType()).isDynamicDim(dimension) &&
+        !requirements.implyEqual(first, second))
+      found.insert({result, dimension});
+  return found;
 }
 
 LogicalResult SizeAnalysis::visit(Block &block) {
@@ -60,6 +91,7 @@ Shape SizeAnalysis::castToDeclared(OpOperand &operand, Type declared) {
 }
 
 LogicalResult SizeAnalysis::visit(Operation *op) {
+  known.misses.clear();
   if (isa<ReturnOp, func::ReturnOp>(op))
     return success();
   if (!isa_and_present<StablehloDialect, chlo::ChloDialect, SizesDialect>(
@@ -79,6 +111,10 @@ LogicalResult SizeAnalysis::visit(Operation *op) {
   auto call = dyn_cast<CustomCallOp>(op);
   if (call && call.getCallTargetName() == kBroadcastSizes)
     return visitBroadcastSizes(call);
+  if (call && isBinding(call)) {
+    visitBinding(call);
+    return success();
+  }
   if (!call || op->getNumResults() > 0)
     return visitByRule(op);
   if (call.getCallTargetName() == kShapeAssertion)
@@ -91,11 +127,9 @@ LogicalResult SizeAnalysis::visit(Operation *op) {
 LogicalResult SizeAnalysis::visitBroadcastSizes(CustomCallOp call) {
   Shape sizes;
   for (Value operand : call.getOperands())
-    if (std::optional<Size> size = known.lookup({operand, 0}))
-      sizes.push_back(*size);
+    sizes.append(known.lookupAll(operand).value_or(Shape()));
   if (sizes.size() != 2 || call.getNumResults() != 1)
-    return refuse(call, "shapes that are broadcast must follow from the "
-                        "arguments' sizes; these depend on data");
+    return refuse(call, "a broadcast of sizes takes two, and gives one");
   if (sizes[0] == 1)
     sizes[0] = sizes[1];
   else if (sizes[1] != 1)
@@ -185,12 +219,42 @@ LogicalResult SizeAnalysis::visitHandledCall(CustomCallOp call) {
   return success();
 }
 
+Size SizeAnalysis::addLocal(Operation *op, Interval range) {
+  std::string name = "size." + std::to_string(locals.size());
+  return locals.emplace_back(solver.addLocal(name, range), op).first;
+}
+
+void SizeAnalysis::visitBinding(CustomCallOp call) {
+  ArrayRef<int64_t> range = call->getAttrOfType<DenseI64ArrayAttr>(kRange);
+  shapes[call.getResult(0)] = {};
+  known.trackSize(call.getResult(0), addLocal(call, {range[0], range[1]}));
+}
+
+/// Gives each varying dimension a new symbol.
+Shape SizeAnalysis::vary(OpResult result, Shape shape) {
+  for (auto [dimension, size] : llvm::enumerate(shape))
+    if (varying.contains({result, dimension}))
+      size = addLocal(result.getOwner(), {0, INT32_MAX});
+  return shape;
+}
+
+void SizeAnalysis::limitVarying(OpResult result, const Shape &shape,
+                                function_ref<Size(size_t)> limitOf) {
+  for (auto [dimension, size] : llvm::enumerate(shape))
+    if (varying.contains({result, dimension}))
+      requirements.atMost(result.getOwner(), size, limitOf(dimension),
+                          "a size within its bound");
+}
+
 void SizeAnalysis::agree(OpOperand &yielded, const Shape &shape) {
-  Operation *op = yielded.getOwner()->getParentOp();
-  for (auto [first, second] : llvm::zip(shape, shapes.at(yielded.get())))
-    if (first != second)
-      agreements.push_back({op, first, second});
-  castTo(yielded, shape);
+  OpResult result =
+      yielded.getOwner()->getParentOp()->getResult(yielded.getOperandNumber());
+  Shape agreed = shapes.at(yielded.get());
+  for (auto [dimension, size] : llvm::enumerate(agreed))
+    if (size != shape[dimension] && !varying.contains({result, dimension}))
+      agreements.push_back({result, dimension, shape[dimension],
+                            std::exchange(size, shape[dimension])});
+  castTo(yielded, agreed);
 }
 
 static bool isPassedOnUnchanged(WhileOp loop, unsigned i) {
@@ -205,40 +269,84 @@ static bool isPassedOnUnchanged(WhileOp loop, unsigned i) {
   return yielded == body.getArgument(i) || yielded == loop->getOperand(i);
 }
 
+/// A varying size has one symbol in the condition, whose range is the loop's,
+/// another in the body, and a third after the loop.
 LogicalResult SizeAnalysis::visitWhile(WhileOp loop) {
   Block &condition = loop.getCond().front(), &body = loop.getBody().front();
-  for (auto [i, initial] : llvm::enumerate(loop->getOpOperands())) {
-    Shape shape = castToDeclared(initial, loop->getResult(i).getType());
-    bool unchanged = isPassedOnUnchanged(loop, i);
-    for (Value carried : std::initializer_list<Value>{condition.getArgument(i),
-                                                      body.getArgument(i),
-                                                      loop->getResult(i)}) {
-      shapes[carried] = shape;
-      if (unchanged)
+  SmallVector<Shape> initials;
+  for (auto [initial, result] :
+       llvm::zip(loop->getOpOperands(), loop->getResults())) {
+    unsigned i = initial.getOperandNumber();
+    initials.push_back(castToDeclared(initial, result.getType()));
+    shapes[condition.getArgument(i)] = refineShape(
+        loop, vary(result, initials[i]), result.getType(), requirements);
+    if (isPassedOnUnchanged(loop, i))
+      for (Value carried : std::initializer_list<Value>{
+               condition.getArgument(i), body.getArgument(i), result})
         known.trackCopy(carried, initial.get());
-    }
   }
-  if (failed(visit(condition)) || failed(visit(body)))
+  auto carryTo = [&](ValueRange carried) {
+    for (auto [value, result, tested, initial] : llvm::zip(
+             carried, loop->getResults(), condition.getArguments(), initials)) {
+      Shape shape = shapes[value] = vary(result, initial);
+      limitVarying(result, shape, [&](size_t dimension) {
+        return ranges.upperBound(shapes.at(tested)[dimension]);
+      });
+    }
+  };
+  if (failed(visit(condition)))
     return failure();
-  for (auto [yielded, result] :
-       llvm::zip(body.getTerminator()->getOpOperands(), loop->getResults()))
-    agree(yielded, shapes.at(result));
+  carryTo(body.getArguments());
+  if (failed(visit(body)))
+    return failure();
+
+  for (auto [yielded, result, initial] :
+       llvm::zip(body.getTerminator()->getOpOperands(), loop->getResults(),
+                 initials)) {
+    agree(yielded, initial);
+    unsigned i = yielded.getOperandNumber();
+    limitVarying(result, shapes.at(condition.getArgument(i)), [&](size_t d) {
+      const Size &next = shapes.at(yielded.get())[d];
+      Size first = ranges.upperBound(initial[d]);
+      if (ranges.provesAtMost(next, shapes.at(body.getArgument(i))[d]))
+        return first;
+      return ranges.max(first, ranges.upperBound(next));
+    });
+  }
+  carryTo(loop->getResults());
   return success();
 }
 
 LogicalResult SizeAnalysis::visitCase(CaseOp op) {
   SmallVector<Operation *> terminators;
+  size_t outerLocals = locals.size();
   for (Region &branch : op.getBranches()) {
     if (failed(visit(branch.front())))
       return failure();
     terminators.push_back(branch.front().getTerminator());
   }
-  for (auto [i, result] : llvm::enumerate(op->getResults())) {
-    Shape shape =
+  auto innerLocals = llvm::to_vector(
+      llvm::make_first_range(llvm::drop_begin(locals, outerLocals)));
+
+  for (OpResult result : op->getResults()) {
+    unsigned i = result.getResultNumber();
+    Shape first =
         castToDeclared(terminators.front()->getOpOperand(i), result.getType());
     for (Operation *terminator : llvm::drop_begin(terminators))
-      agree(terminator->getOpOperand(i), shape);
-    shapes[result] = shape;
+      agree(terminator->getOpOperand(i), first);
+    Shape shape = shapes[result] = vary(result, first);
+    // A symbol of the branch's own agrees with nothing outside.
+    for (auto [dimension, size] : llvm::enumerate(shape))
+      for (const Size &inner : innerLocals)
+        if (size.uses(*inner.symbolName()))
+          agreements.push_back({result, dimension, size, size + 1});
+    limitVarying(result, shape, [&](size_t dimension) {
+      Size most = 0;
+      for (Operation *terminator : terminators)
+        most = ranges.max(most, ranges.upperBound(shapes.at(
+                                    terminator->getOperand(i))[dimension]));
+      return most;
+    });
   }
   return success();
 }

@@ -3,21 +3,34 @@
 
 #pragma once
 
+#include "StableHLO/Shapes/ArgumentSizes.h"
 #include "StableHLO/Shapes/KnownValues.h"
 #include "StableHLO/Shapes/Requirements.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace plait::stablehlo {
 
+/// Dimensions of the results of branches and loops that differ from one branch
+/// or trip to another.
+using VaryingSizes = llvm::DenseSet<std::pair<mlir::Value, size_t>>;
+
 class SizeAnalysis {
 public:
-  SizeAnalysis(mlir::func::FuncOp function, llvm::ArrayRef<Shape> arguments,
-               const Ranges &ranges);
+  /// Of the solver it changes nothing but to add local symbols.
+  SizeAnalysis(mlir::func::FuncOp function, const ArgumentSizes &arguments,
+               const VaryingSizes &varying, SizeSolver &solver);
+
+  /// The dimensions that should be among the varying ones, and are not.
+  VaryingSizes findDisagreements() const;
 
   /// Reports why the function cannot be given sizes. Narrower ranges or unified
   /// symbols may cure that, so only the last analysis is asked.
   mlir::LogicalResult check() const;
 
+  /// The first op that has no sizes, and the operands that it needs to know.
+  mlir::Operation *refused = nullptr;
+  llvm::SmallVector<mlir::Value> unknown;
+  /// Each local symbol, and the op that makes it.
+  std::vector<std::pair<Size, mlir::Operation *>> locals;
   KnownValues known;
   Requirements requirements;
   /// JAX's symbols and their values.
@@ -31,7 +44,8 @@ public:
 private:
   /// Two sizes that other requirements must show to be equal.
   struct Agreement {
-    mlir::Operation *op;
+    mlir::OpResult result;
+    size_t dimension;
     Size first, second;
   };
 
@@ -44,17 +58,24 @@ private:
   mlir::LogicalResult visitBroadcastSizes(CustomCallOp call);
   mlir::LogicalResult visitHandledCall(CustomCallOp call);
   mlir::LogicalResult visitLapackCall(mlir::Operation *op);
+  void visitBinding(CustomCallOp call);
   void visitName(CustomCallOp call);
   void visitAssertion(CustomCallOp call);
   bool requirePredicate(CustomCallOp call, mlir::Value predicate,
                         const Requirement &wording);
   void agree(mlir::OpOperand &yielded, const Shape &shape);
+  Size addLocal(mlir::Operation *op, Interval range);
+  Shape vary(mlir::OpResult result, Shape shape);
+  void limitVarying(mlir::OpResult result, const Shape &shape,
+                    llvm::function_ref<Size(size_t)> limitOf);
   void castTo(mlir::OpOperand &operand, const Shape &shape);
   Shape castToDeclared(mlir::OpOperand &operand, mlir::Type declared);
   mlir::LogicalResult refuse(mlir::Operation *op, const llvm::Twine &message);
 
+  const VaryingSizes &varying;
+  SizeSolver &solver;
+  const Ranges &ranges;
   std::vector<Agreement> agreements;
-  mlir::Operation *refused = nullptr;
   std::string refusal;
 };
 

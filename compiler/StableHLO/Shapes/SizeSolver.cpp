@@ -3,6 +3,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <algorithm>
@@ -56,6 +57,29 @@ Size SizeSolver::addDimension(unsigned argument, unsigned dimension) {
   return definitions[name] = Size::symbol(name);
 }
 
+void SizeSolver::addElement(StringRef name, unsigned argument, unsigned element,
+                            Interval range) {
+  auto place = find_if(symbols, [](const Symbol &symbol) {
+    return symbol.origin != Origin::Element;
+  });
+  publishRange(*symbols.insert(
+      place, {name.str(), "", argument, element, range, Origin::Element}));
+  definitions[name] = Size::symbol(name);
+}
+
+Size SizeSolver::addLocal(StringRef name, Interval range) {
+  if (!knows(name)) {
+    symbols.push_back({name.str(), "", 0, 0, range, Origin::Program});
+    publishRange(symbols.back());
+    definitions[name] = Size::symbol(name);
+  }
+  return Size::symbol(name);
+}
+
+void SizeSolver::addAlias(StringRef alias, StringRef name) {
+  definitions.try_emplace(alias, Size::symbol(name));
+}
+
 Size SizeSolver::resolve(const Size &size) const {
   return size.substitute([&](StringRef name) -> std::optional<Size> {
     auto found = definitions.find(name);
@@ -69,10 +93,17 @@ void SizeSolver::eliminate(std::string name, const Size &replacement) {
   erase_if(symbols, [&](const Symbol &symbol) { return symbol.name == name; });
   for (auto &definition : definitions)
     definition.second = definition.second.substitute(name, replacement);
+  for (Symbol &symbol : symbols)
+    if (symbol.limit) {
+      symbol.limit = symbol.limit->substitute(name, replacement);
+      publishRange(symbol);
+    }
 }
 
 void SizeSolver::publishRange(const Symbol &symbol) {
   ranges.addSymbol(symbol.name, symbol.range, symbol.range.min);
+  if (symbol.origin == Origin::Program)
+    ranges.setLimit(symbol.name, symbol.limit.value_or(symbol.range.max));
 }
 
 bool SizeSolver::adoptName(StringRef name, const Size &value) {
@@ -82,7 +113,7 @@ bool SizeSolver::adoptName(StringRef name, const Size &value) {
   if (!all_of(unnamed, [&](StringRef used) { return find(used); }))
     return false;
   erase_if(unnamed, [&](StringRef used) { return find(used)->isNamed(); });
-  if (unnamed.size() != 1)
+  if (unnamed.size() != 1 || ranges.isLocal(value))
     return false;
   // JAX asserts that the divisions in the value of a symbol are exact.
   std::optional<Size> dimension =
@@ -93,7 +124,12 @@ bool SizeSolver::adoptName(StringRef name, const Size &value) {
   Symbol symbol = *find(unnamed[0]);
   symbol.name = name;
   eliminate(symbol.source, *dimension);
-  symbols.insert(find_if_not(symbols, std::mem_fn(&Symbol::isNamed)), symbol);
+  symbols.insert(find_if(symbols,
+                         [](const Symbol &other) {
+                           return !other.isNamed() ||
+                                  other.origin == Origin::Program;
+                         }),
+                 symbol);
   publishRange(symbol);
   definitions[name] = Size::symbol(name);
   adoptedNames.emplace_back(name);
@@ -111,32 +147,48 @@ bool SizeSolver::adoptNames(ArrayRef<std::pair<std::string, Size>> names) {
   return changed;
 }
 
-Error SizeSolver::checkBounds() const {
-  std::vector<std::string> known = adoptedNames;
+std::vector<std::string> SizeSolver::getNames() const {
+  std::vector<std::string> names = adoptedNames;
   for (const Symbol &symbol : symbols)
-    if (!symbol.isNamed())
-      known.push_back(symbol.name);
-  for (const Bound &bound : bounds)
-    if (!definitions.contains(bound.name))
-      return createStringError("a bound is given for '" + bound.name +
-                               "', but the program has no such size; " +
-                               (known.empty() ? "all its sizes are fixed"
-                                              : "it has " + join(known, ", ")));
-  return Error::success();
+    if (!is_contained(names, symbol.name))
+      names.push_back(symbol.name);
+  return names;
 }
 
-SmallVector<Requirement, 2> SizeSolver::adoptBound(const Bound &bound) {
-  bounds.push_back(bound);
-  if (!definitions.contains(bound.name))
+std::optional<Size> SizeSolver::sizeOf(const Bound &bound) const {
+  Size size = 1;
+  for (StringRef name : bound.factors()) {
+    if (!knows(name))
+      return std::nullopt;
+    size *= definitions.at(name);
+  }
+  return size;
+}
+
+SmallVector<Requirement, 2>
+SizeSolver::requirementsOf(const Bound &bound) const {
+  std::optional<Size> size = sizeOf(bound);
+  if (!size)
     return {};
-  Size size = Size::symbol(bound.name);
   std::string message = formatv("{0} = {{0} is outside its bound {1}..{2}",
                                 bound.name, bound.min, bound.max);
-  SmallVector<Requirement, 2> requirements = {
-      {Requirement::Kind::NonNegative, size - bound.min, message, {size}}};
-  if (bound.max != Interval::kInfinity)
+  SmallVector<Requirement, 2> requirements;
+  auto require = [&](const Size &margin) {
     requirements.push_back(
-        {Requirement::Kind::NonNegative, bound.max - size, message, {size}});
+        {Requirement::Kind::NonNegative, margin, message, {*size}});
+  };
+  require(*size - bound.min);
+  if (bound.max == Interval::kInfinity)
+    return requirements;
+  require(bound.max - *size);
+
+  // Where no factor is zero, the product's bound is also each factor's.
+  SmallVector<StringRef> factors = bound.factors();
+  if (factors.size() > 1 && all_of(factors, [&](StringRef name) {
+        return ranges.provesAtMost(bound.min == 0, definitions.at(name));
+      }))
+    for (StringRef name : factors)
+      require(bound.max - definitions.at(name));
   return requirements;
 }
 
@@ -184,8 +236,27 @@ bool SizeSolver::narrow(const Size &nonNegative) {
     return false;
   symbol->range = range;
   publishRange(*symbol);
-  if (range.min == range.max)
+  // The runtime checks a dimension whatever it is, but a value only as a
+  // symbol.
+  if (range.min == range.max && symbol->origin == Origin::Dimension)
     eliminate(symbol->name, range.min);
+  // Limits follow the ranges of the symbols in them.
+  for (const Symbol &other : symbols)
+    if (other.limit)
+      publishRange(other);
+  return true;
+}
+
+/// From `limit - name >= 0`, where `name` is the latest of the symbols.
+bool SizeSolver::learnLimit(const Size &nonNegative) {
+  Symbol &latest = *find_if(reverse(symbols), [&](const Symbol &symbol) {
+    return nonNegative.uses(symbol.name);
+  });
+  Size limit = nonNegative + Size::symbol(latest.name);
+  if (latest.limit || limit.uses(latest.name) || limit.constant())
+    return false;
+  latest.limit = limit;
+  publishRange(latest);
   return true;
 }
 
@@ -193,6 +264,10 @@ bool SizeSolver::learn(const Requirement &requirement) {
   Size size = resolve(requirement.size);
   if (size.constant() || size.overflowed())
     return false;
+  // What holds of a local symbol is checked only when that is bound.
+  if (ranges.isLocal(size))
+    return any_of(Requirement{requirement.kind, size, "", {}}.asInequalities(),
+                  [&](const Size &x) { return narrow(x) || learnLimit(x); });
   if (requirement.kind == Requirement::Kind::NonNegative)
     return narrow(size);
   if (unify(size))
@@ -213,34 +288,87 @@ bool SizeSolver::learn(ArrayRef<Requirement> requirements) {
   return false;
 }
 
-int64_t SizeSolver::typicalOf(const Symbol &symbol) const {
+/// The geometric middle, unless only an integer type ends the range.
+static int64_t middleOf(Interval range) {
   constexpr int64_t kTypicalIfUnbounded = 128;
-  auto [low, high] = symbol.range;
-  int64_t typical = kTypicalIfUnbounded;
-  if (high != Interval::kInfinity)
-    typical =
-        std::llround(std::sqrt(std::max(low, int64_t(1))) * std::sqrt(high));
-  for (const Bound &bound : bounds) {
-    const Size &size = definitions.at(bound.name);
-    int64_t slope = slopeOf(size, symbol.name);
-    if (bound.typical && slope != 0 && size.symbols().size() == 1)
-      typical = (*bound.typical - size.constantTerm()) / slope;
-  }
-  return std::clamp(typical, low, high);
+  if (range.max >= INT32_MAX)
+    return kTypicalIfUnbounded;
+  return std::llround(std::sqrt(std::max<int64_t>(range.min, 1)) *
+                      std::sqrt(std::max<int64_t>(range.max, 0)));
 }
 
-SmallVector<SolvedSymbol> SizeSolver::getSymbols() const {
+StringMap<int64_t> SizeSolver::chooseTypicals(ArrayRef<Bound> bounds) const {
+  StringMap<int64_t> typicals;
+  StringSet<> stated;
+  auto choose = [&](StringRef name, int64_t value) {
+    auto [low, high] = ranges.rangeOf(Size::symbol(name));
+    typicals[name] = std::clamp(value, low, std::max(low, high));
+  };
+  auto valueOf = [&](const Size &size) {
+    return size.substitute([&](StringRef name) { return typicals[name]; })
+        .constantTerm();
+  };
+  // Moves one symbol so that `size` comes as near to `target` as it can.
+  auto aim = [&](const Size &size, StringRef name, int64_t target) {
+    std::optional<Size> slope = size.coefficientOf(name);
+    if (int64_t step = slope ? valueOf(*slope) : 0)
+      choose(name,
+             typicals[name] + divideFloorSigned(target - valueOf(size), step));
+  };
+
+  for (const Symbol &symbol : symbols)
+    choose(symbol.name, middleOf(ranges.rangeOf(Size::symbol(symbol.name))));
+  for (const Bound &bound : bounds)
+    if (std::optional<Size> size = sizeOf(bound);
+        size && bound.typical && size->symbols().size() == 1) {
+      aim(*size, size->symbols()[0], *bound.typical);
+      stated.insert(size->symbols()[0]);
+    }
+  for (const Bound &bound : bounds) {
+    std::optional<Size> size = sizeOf(bound);
+    if (!size || size->symbols().size() < 2)
+      continue;
+    for (bool isStated : {false, true})
+      for (StringRef name : size->symbols()) {
+        int64_t allowed = std::clamp(valueOf(*size), bound.min, bound.max);
+        if (stated.contains(name) == isStated)
+          aim(*size, name,
+              isStated ? allowed : bound.typical.value_or(allowed));
+      }
+  }
+  return typicals;
+}
+
+SmallVector<SymbolAttr> SizeSolver::getSymbols(mlir::MLIRContext *context,
+                                               ArrayRef<Bound> bounds) const {
+  StringMap<int64_t> typicals = chooseTypicals(bounds);
   return map_to_vector(symbols, [&](const Symbol &symbol) {
-    const Size &dimension = definitions.at(symbol.source);
+    Size self = Size::symbol(symbol.name);
+    Size dimension = symbol.origin == Origin::Dimension
+                         ? definitions.at(symbol.source)
+                         : self;
     int64_t scale = slopeOf(dimension, symbol.name);
-    return SolvedSymbol{symbol.name,
-                        symbol.range,
-                        typicalOf(symbol),
-                        symbol.argument,
-                        symbol.dimension,
-                        scale,
-                        dimension - Size::symbol(symbol.name) * scale};
+    Size offset = dimension - self * scale;
+    auto [low, high] = ranges.rangeOf(self);
+    return SymbolAttr::get(
+        context, symbol.name, low, typicals[symbol.name], high, symbol.argument,
+        symbol.dimension, scale,
+        offset == 0 ? nullptr : SizeAttr::get(context, offset), symbol.origin,
+        symbol.origin == Origin::Program
+            ? SizeAttr::get(context, symbol.limit.value_or(high))
+            : nullptr);
   });
+}
+
+std::vector<Requirement> SizeSolver::getLimits() const {
+  std::vector<Requirement> limits;
+  for (const Symbol &symbol : symbols)
+    if (symbol.limit)
+      limits.push_back({Requirement::Kind::NonNegative,
+                        *symbol.limit - Size::symbol(symbol.name),
+                        "it is more than " + symbol.limit->str() + " = {0}",
+                        {*symbol.limit}});
+  return limits;
 }
 
 } // namespace plait::stablehlo

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "Sizes/Ranges.h"
+#include "Sizes/SizesDialect.h"
 #include "StableHLO/Shapes/Bounds.h"
 
 namespace plait::stablehlo {
@@ -26,17 +26,6 @@ struct Requirement {
   Shape asInequalities() const;
 };
 
-/// How the runtime finds the value of a symbol: dimension `dimension` of
-/// argument `argument` is `scale*name + offset`.
-struct SolvedSymbol {
-  std::string name;
-  Interval range;
-  int64_t typical;
-  unsigned argument, dimension;
-  int64_t scale;
-  Size offset;
-};
-
 /// Starts with one unnamed symbol for each dynamic dimension of an argument.
 /// Every step rewrites the arguments' shapes, or narrows a range; the runtime
 /// enforces both, so what a step assumes is true of every accepted call.
@@ -44,6 +33,13 @@ class SizeSolver {
 public:
   /// The dimension's first symbol, such as `arg0.1`.
   Size addDimension(unsigned argument, unsigned dimension);
+  /// A symbol for an element of an integer argument.
+  void addElement(llvm::StringRef name, unsigned argument, unsigned element,
+                  Interval range);
+  /// The local symbol of this name, which starts with `range` if it is new.
+  Size addLocal(llvm::StringRef name, Interval range);
+  void addAlias(llvm::StringRef alias, llvm::StringRef name);
+  bool knows(llvm::StringRef name) const { return definitions.contains(name); }
   /// `size`, which may use any symbol that ever existed, in those that remain.
   Size resolve(const Size &size) const;
   const Ranges &getRanges() const { return ranges; }
@@ -51,16 +47,19 @@ public:
   /// Makes each name a symbol in place of the dimension that its value, such as
   /// `floordiv(arg0.0 - 1, 2)`, is computed from. Returns whether any was made.
   bool adoptNames(llvm::ArrayRef<std::pair<std::string, Size>> names);
-  /// Returns what the bound requires: nothing, if its name is unknown.
-  llvm::SmallVector<Requirement, 2> adoptBound(const Bound &bound);
-  /// Refuses a bound with an unknown name. Its list of the known names is
-  /// shortest once the symbols are unified.
-  llvm::Error checkBounds() const;
+  /// What the bound requires: nothing, if it has an unknown name.
+  llvm::SmallVector<Requirement, 2> requirementsOf(const Bound &bound) const;
+  /// For messages. The list is shortest once the symbols are unified.
+  std::vector<std::string> getNames() const;
   /// Unifies symbols and narrows ranges. Returns whether anything changed.
   bool learn(llvm::ArrayRef<Requirement> requirements);
 
-  /// Each offset uses only the symbols before it.
-  llvm::SmallVector<SolvedSymbol> getSymbols() const;
+  /// Each offset and limit uses only the symbols before it. A later bound's
+  /// typical value overrides an earlier one's.
+  llvm::SmallVector<SymbolAttr> getSymbols(mlir::MLIRContext *context,
+                                           llvm::ArrayRef<Bound> bounds) const;
+  /// That each local symbol is within its limit. The ranges take it as given.
+  std::vector<Requirement> getLimits() const;
 
 private:
   struct Symbol {
@@ -69,6 +68,8 @@ private:
     std::string source;
     unsigned argument, dimension;
     Interval range = {0, Interval::kInfinity};
+    Origin origin = Origin::Dimension;
+    std::optional<Size> limit = std::nullopt;
 
     bool isNamed() const { return name != source; }
   };
@@ -77,17 +78,18 @@ private:
   bool learn(const Requirement &requirement);
   bool unify(const Size &zero);
   bool narrow(const Size &nonNegative);
+  bool learnLimit(const Size &nonNegative);
   void eliminate(std::string name, const Size &replacement);
   void publishRange(const Symbol &symbol);
-  int64_t typicalOf(const Symbol &symbol) const;
+  llvm::StringMap<int64_t> chooseTypicals(llvm::ArrayRef<Bound> bounds) const;
+  std::optional<Size> sizeOf(const Bound &bound) const;
   Symbol *find(llvm::StringRef name);
 
-  /// The symbols that remain: the named ones in the order of their solution,
-  /// then the others.
+  /// The symbols that remain: elements, named dimensions in the order of their
+  /// solution, the other dimensions, and local symbols.
   std::vector<Symbol> symbols;
   llvm::StringMap<Size> definitions;
   std::vector<std::string> adoptedNames;
-  std::vector<Bound> bounds;
   Ranges ranges;
 };
 

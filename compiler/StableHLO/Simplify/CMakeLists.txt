@@ -1,5 +1,5 @@
 plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Simplify")
 target_sources(PlaitCompiler PRIVATE
-  CountedLoops.cpp Simplify.cpp SimplifyArgmax.cpp SimplifyContractions.cpp SimplifyControlFlow.cpp
-  SimplifyElementwise.cpp SimplifyLayout.cpp SimplifyScatters.cpp SimplifySlices.cpp
-  SimplifyUpdates.cpp)
+  ApplyRanges.cpp CountedLoops.cpp Simplify.cpp SimplifyArgmax.cpp SimplifyContractions.cpp
+  SimplifyControlFlow.cpp SimplifyElementwise.cpp SimplifyLayout.cpp SimplifyScatters.cpp
+  SimplifySlices.cpp SimplifyUpdates.cpp)

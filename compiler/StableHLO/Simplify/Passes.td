@@ -39,3 +39,25 @@ def SimplifyPass : Pass<"stablehlo-simplify"> {
   }];
   let dependentDialects = ["::plait::SizesDialect"];
 }
+
+def ApplyRangesPass : Pass<"stablehlo-apply-ranges", "::mlir::ModuleOp"> {
+  let summary = "Removes the checks, clamps and wide arithmetic that ranges of integers make needless";
+  let description = [{
+    The ranges are those of MLIR's `IntegerRangeAnalysis`, which the declared sizes feed. Starts that
+    are in bounds are marked, and arithmetic on i64 whose numbers fit is done in i32.
+
+    ```mlir
+    %i = stablehlo.iota dim = 0 : tensor<?xi32, #plait.sizes<[n]>>   // n is at most 512
+    %negative = stablehlo.compare LT, %i, %zero
+    %0 = stablehlo.select %negative, %wrapped, %i
+    %1 = stablehlo.gather %table, %0                                 // of 512 rows
+    ```
+    becomes
+    ```mlir
+    %1 = stablehlo.gather %table, %i {plait.in_bounds = array<i64: 0>}
+    ```
+  }];
+  let options = [Option<"annotate", "annotate", "bool", "false",
+                        "Only show the ranges, in an attribute of each op">];
+  let dependentDialects = ["::plait::stablehlo::StablehloDialect"];
+}

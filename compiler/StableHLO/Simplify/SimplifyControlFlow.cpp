@@ -21,8 +21,9 @@ void replaceByBranch(RewriterBase &rewriter, CaseOp op, int64_t index) {
 
 static LogicalResult takeKnownBranch(CaseOp op, PatternRewriter &rewriter) {
   APInt index;
-  if (!matchPattern(op.getIndex(), m_ConstantInt(&index)) &&
-      op.getNumRegions() != 1)
+  if (op->hasAttr(kBinds) ||
+      (!matchPattern(op.getIndex(), m_ConstantInt(&index)) &&
+       op.getNumRegions() != 1))
     return failure();
   replaceByBranch(rewriter, op, index.getSExtValue());
   return success();
@@ -153,11 +154,11 @@ static DenseSet<Operation *> findFreeOps(Operation *root) {
 }
 
 /// The loop may run no trip. Sizes are checked on entry and starts are clamped,
-/// but an inner loop might never end, and a handler might fail.
+/// but an inner loop might never end, and a handler or a binding might fail.
 static bool isSafeToHoist(Operation *op) {
   auto check = [](Operation *inner) -> WalkResult {
     auto call = dyn_cast<LibraryCallOp>(inner);
-    return failure(isa<WhileOp>(inner) ||
+    return failure(isa<WhileOp>(inner) || inner->hasAttr(kBinds) ||
                    (call && call.getFunction() == kCallHandler));
   };
   return isMemoryEffectFree(op) && !op->walk(check).wasInterrupted();

@@ -258,6 +258,16 @@ nb::object dtypeOf(DLDataType dtype) {
   return nb::steal(reinterpret_cast<PyObject *>(toNumPy(dtype)));
 }
 
+nb::object borrowArray(const DLTensor &tensor, nb::handle owner) {
+  nb::object array = nb::steal(PyArray_NewFromDescr(
+      &PyArray_Type, toNumPy(tensor.dtype), tensor.ndim, tensor.shape, nullptr,
+      tensor.data, NPY_ARRAY_WRITEABLE, nullptr));
+  if (!array ||
+      PyArray_SetBaseObject(asArray(array.ptr()), owner.inc_ref().ptr()) != 0)
+    throw nb::python_error();
+  return array;
+}
+
 nb::object allocateResult(DLTensor &result) {
   PyObject *array =
       PyArray_NewFromDescr(&PyArray_Type, toNumPy(result.dtype), result.ndim,

@@ -26,6 +26,9 @@ DLTensor viewArgument(nb::handle object, const plait_function_info &function,
 /// NumPy's `dtype` for a type that Plait has.
 nb::object dtypeOf(DLDataType dtype);
 
+/// A NumPy array over the tensor's own memory, which `owner` keeps alive.
+nb::object borrowArray(const DLTensor &tensor, nb::handle owner);
+
 /// A NumPy array for a described result, to whose memory `result` then points.
 nb::object allocateResult(DLTensor &result);
 

@@ -6,12 +6,13 @@
 #include <nanobind/ndarray.h>
 
 #include <memory>
+#include <vector>
 
 namespace nb = nanobind;
 
+/// Each of `sources` is a program's bytes, its name, and its function's.
 /// Returns the status, the diagnostics and, on success, the file.
-static nb::tuple compile(const nb::bytes &program, const nb::bytes &name,
-                         const nb::list &settings) {
+static nb::tuple compile(const nb::list &sources, const nb::list &settings) {
   // Never destroyed: a daemon thread may still be compiling at exit.
   static plait_compiler *const compiler = plait_compiler_create();
 
@@ -23,13 +24,19 @@ static nb::tuple compile(const nb::bytes &program, const nb::bytes &name,
                               nb::cast<nb::bytes>(setting[0]).c_str(),
                               nb::cast<nb::bytes>(setting[1]).c_str());
 
-  const void *data = program.data();
-  size_t size = program.size();
-  const char *nameText = name.c_str();
+  std::vector<plait_program> programs;
+  for (nb::handle source : sources) {
+    auto part = [&](int index) { return nb::cast<nb::bytes>(source[index]); };
+    programs.push_back(
+        {part(0).data(), part(0).size(), part(1).c_str(), part(2).c_str()});
+  }
   plait_compilation *compilation = nullptr;
   {
     nb::gil_scoped_release release;
-    compilation = plait_compile(compiler, options.get(), data, size, nameText);
+    plait_task *task = plait_task_create(compiler, options.get());
+    compilation =
+        plait_task_compile_several(task, programs.data(), programs.size());
+    plait_task_destroy(task);
   }
   nb::capsule owner(compilation, [](void *done) noexcept {
     plait_compilation_destroy(static_cast<plait_compilation *>(done));

@@ -32,4 +32,19 @@ inline void check(plait_error *error) {
   raise(plait_error_status(error), plait_error_message(error));
 }
 
+template <typename Work>
+void checkWithoutGIL(Work work) {
+  plait_error *error = nullptr;
+  {
+    nb::gil_scoped_release release;
+    error = work();
+  }
+  // A signal handler has raised, which is why the call was stopped.
+  if (error && (PyErr_Occurred() || Py_MakePendingCalls() != 0)) {
+    plait_error_destroy(error);
+    throw nb::python_error();
+  }
+  check(error);
+}
+
 } // namespace plait::python

@@ -1,163 +1,105 @@
 // plait._runtime: executables, and calls of them from any number of threads.
 
-#include "Arrays.h"
-#include "Errors.h"
 #include "Handlers.h"
 #include "Interrupt.h"
+#include "Sessions.h"
 
+#include <optional>
 #include <span>
-#include <vector>
 
 namespace plait::python {
 namespace {
 
-template <typename T, void (*Destroy)(T *)>
-using Handle =
-    std::unique_ptr<T, std::integral_constant<void (*)(T *), Destroy>>;
-
 using Bytes =
     nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-template <typename Work>
-void checkWithoutGIL(Work work) {
-  plait_error *error = nullptr;
-  {
-    nb::gil_scoped_release release;
-    error = work();
-  }
-  // A signal handler has raised, which is why the call was stopped.
-  if (error && (PyErr_Occurred() || Py_MakePendingCalls() != 0)) {
-    plait_error_destroy(error);
-    throw nb::python_error();
-  }
-  check(error);
+nb::object limitOrNone(int64_t limit) {
+  return limit == PLAIT_UNBOUNDED ? nb::none() : nb::cast(limit);
 }
 
-/// All that one call needs. It is reused, so a call allocates only its results.
-class Caller {
+/// A loaded file, before it has sessions.
+class File {
 public:
-  Caller(const plait_executable *executable,
-         const plait_function_info &function, int threads)
-      : function(function), owners(function.argument_count),
-        arguments(function.argument_count), results(function.result_count) {
-    plait_session *created = nullptr;
-    check(plait_session_create(executable, &created));
-    session.reset(created);
-    check(plait_session_set_threads(created, threads));
-
-    shapes.reserve(arguments.size() + results.size());
-    for (size_t index = 0; index < arguments.size(); ++index)
-      shapes.emplace_back(function.arguments[index]->rank);
-    for (size_t index = 0; index < results.size(); ++index)
-      results[index].shape =
-          shapes.emplace_back(function.results[index]->rank).data();
-  }
-
-  nb::object call(const nb::tuple &objects) {
-    for (size_t index = 0; index < arguments.size(); ++index)
-      arguments[index] = viewArgument(objects[index], function, index,
-                                      shapes[index].data(), owners[index]);
-    check(plait_session_result_shapes(session.get(), &function,
-                                      arguments.data(), arguments.size(),
-                                      results.data(), results.size()));
-
-    nb::object arrays = nb::steal(PyTuple_New(std::ssize(results)));
-    if (!arrays)
-      throw nb::python_error();
-    for (Py_ssize_t index = 0; index < std::ssize(results); ++index)
-      PyTuple_SetItem(arrays.ptr(), index,
-                      allocateResult(results[index]).release().ptr());
-    checkWithoutGIL([&] {
-      constexpr plait_call_limits kLimits = {0, nullptr, shouldStop, nullptr};
-      return plait_session_call_limited(
-          session.get(), &function, arguments.data(), arguments.size(),
-          results.data(), results.size(), &kLimits);
-    });
-    return arrays;
-  }
-
-  void forgetArguments() {
-    for (ArgumentOwner &owner : owners)
-      owner = {};
-  }
-
-private:
-  const plait_function_info &function;
-  Handle<plait_session, plait_session_destroy> session;
-  std::vector<ArgumentOwner> owners;
-  std::vector<DLTensor> arguments;
-  std::vector<DLTensor> results;
-  /// Those of the arguments, and then those of the results.
-  std::vector<std::vector<int64_t>> shapes;
-};
-
-class Executable {
-public:
-  static Executable *fromPath(const nb::bytes &path, int threads) {
+  static File fromPath(const nb::bytes &path) {
     const char *text = path.c_str();
-    return load(threads, {}, [&](plait_executable **loaded) {
+    return load({}, [&](plait_executable **loaded) {
       return plait_executable_load(text, 0, loaded);
     });
   }
 
-  static Executable *fromCopy(const Bytes &bytes, int threads) {
-    return load(threads, {}, [&](plait_executable **loaded) {
+  static File fromCopy(const Bytes &bytes) {
+    return load({}, [&](plait_executable **loaded) {
       return plait_executable_load_copy(bytes.data(), bytes.size(), nullptr, 0,
                                         loaded);
     });
   }
 
   /// What was compiled for another machine can still be saved.
-  static Executable *fromCompiler(const Bytes &bytes, int threads) {
-    return load(threads, bytes, [&](plait_executable **loaded) {
+  static File fromCompiler(const Bytes &bytes) {
+    return load(bytes, [&](plait_executable **loaded) {
       return plait_executable_load_borrowed(
           bytes.data(), bytes.size(), nullptr, nullptr, nullptr,
           PLAIT_LOAD_ALLOW_UNSUPPORTED, loaded);
     });
   }
 
-  nb::object call(const nb::tuple &arguments) {
-    if (size_t count = main().argument_count; arguments.size() != count)
-      raise(PLAIT_INVALID_ARGUMENT,
-            std::string(main().name) + " takes " + std::to_string(count) +
-                (count == 1 ? " argument" : " arguments") + ", but got " +
-                std::to_string(arguments.size()) + ": " + main().signature);
-
-    auto giveBack = [this](Caller *caller) {
-      caller->forgetArguments();
-      idle.push_back(caller);
-    };
-    if (idle.empty())
-      addCaller();
-    std::unique_ptr<Caller, decltype(giveBack)> caller(idle.back(), giveBack);
-    idle.pop_back();
-    return caller->call(arguments);
+  File withWeights(const nb::list &paths) const {
+    std::vector<const char *> texts;
+    for (nb::handle path : paths)
+      texts.push_back(nb::cast<nb::bytes>(path).c_str());
+    plait_weights *weights = nullptr;
+    check(plait_weights_open(texts.data(), texts.size(), &weights));
+    std::unique_ptr<plait_weights, decltype(&plait_weights_destroy)> owner(
+        weights, plait_weights_destroy);
+    return load(borrowed, [&](plait_executable **bound) {
+      return plait_executable_bind_weights(get(), weights, bound);
+    });
   }
 
   void save(const nb::bytes &path) const {
     const char *text = path.c_str();
-    checkWithoutGIL([&] { return plait_executable_save(handle.get(), text); });
+    checkWithoutGIL([&] { return plait_executable_save(get(), text); });
   }
 
-  const char *signature() const { return main().signature; }
-
-  const char *tree() const { return main().tree; }
-  bool runsHere() const { return !callers.empty(); }
-
-  nb::list arguments() const {
-    return describe({main().arguments, main().argument_count});
+  const plait_executable *get() const { return handle.get(); }
+  const plait_executable_info &info() const {
+    return *plait_executable_describe(get());
   }
-  nb::list results() const {
-    return describe({main().results, main().result_count});
+  const plait_function_info &function(size_t number) const {
+    return *info().functions[number];
   }
 
-  nb::dict bounds() const {
+  nb::list functions() const {
+    nb::list names;
+    for (size_t number = 0; number < info().function_count; ++number)
+      names.append(function(number).name);
+    return names;
+  }
+  const char *signature(size_t n) const { return function(n).signature; }
+  const char *tree(size_t n) const { return function(n).tree; }
+  nb::object scratchBytes(size_t n) const {
+    return limitOrNone(function(n).max_scratch_bytes);
+  }
+  nb::list arguments(size_t n) const {
+    return describe({function(n).arguments, function(n).argument_count});
+  }
+  nb::list results(size_t n) const {
+    return describe({function(n).results, function(n).result_count});
+  }
+  nb::dict bounds(size_t n) const {
     nb::dict ranges;
-    for (const auto *symbol : std::span(main().symbols, main().symbol_count))
-      ranges[symbol->name] = nb::make_tuple(
-          symbol->min,
-          symbol->max == PLAIT_UNBOUNDED ? nb::none() : nb::cast(symbol->max));
+    for (const auto *symbol :
+         std::span(function(n).symbols, function(n).symbol_count))
+      ranges[symbol->name] =
+          nb::make_tuple(symbol->min, limitOrNone(symbol->max));
     return ranges;
+  }
+
+  bool runsHere() const { return info().chosen_variant != nullptr; }
+  bool specializes() const { return info().specializes != 0; }
+  size_t awaitSpecializations() const {
+    nb::gil_scoped_release release;
+    return plait_executable_await_specializations(get());
   }
 
 private:
@@ -170,36 +112,68 @@ private:
   }
 
   template <typename Load>
-  static Executable *load(int threads, Bytes borrowed, Load loadInto) {
-    auto executable = std::make_unique<Executable>();
-    executable->threads = threads;
-    executable->borrowed = std::move(borrowed);
+  static File load(Bytes borrowed, Load loadInto) {
     plait_executable *loaded = nullptr;
     checkWithoutGIL([&] { return loadInto(&loaded); });
-    executable->handle.reset(loaded);
-    // So that a wrong thread count is refused now, and not at the first call.
-    if (plait_executable_describe(loaded)->chosen_variant)
-      executable->addCaller();
-    return executable.release();
+    File file;
+    file.borrowed = std::move(borrowed);
+    file.handle = {loaded, plait_executable_destroy};
+    return file;
   }
 
-  const plait_function_info &main() const {
-    return *plait_executable_describe(handle.get())->functions[0];
-  }
-
-  void addCaller() {
-    callers.push_back(std::make_unique<Caller>(handle.get(), main(), threads));
-    // Giving a caller back must not fail.
-    idle.reserve(callers.size());
-    idle.push_back(callers.back().get());
-  }
-
-  int threads = 0;
   Bytes borrowed;
-  Handle<plait_executable, plait_executable_destroy> handle;
-  /// The GIL guards both lists.
-  std::vector<std::unique_ptr<Caller>> callers;
-  std::vector<Caller *> idle;
+  std::shared_ptr<plait_executable> handle;
+};
+
+/// A file with sessions of its own.
+class Runner {
+public:
+  Runner(File loaded, int threads, size_t mostSessions)
+      : file(std::move(loaded)), threads(threads), mostSessions(mostSessions) {
+    if (file.runsHere())
+      sessions();
+  }
+
+  nb::object call(size_t number, const nb::tuple &arguments) {
+    const plait_function_info &function = file.function(number);
+    if (size_t count = function.argument_count; arguments.size() != count)
+      raise(PLAIT_INVALID_ARGUMENT,
+            std::string(function.name) + " takes " + std::to_string(count) +
+                (count == 1 ? " argument" : " arguments") + ", but got " +
+                std::to_string(arguments.size()) + ": " + function.signature);
+    return sessions().call(number, arguments);
+  }
+
+  Runner *renew() const { return new Runner(file, threads, mostSessions); }
+
+  nb::dict state() {
+    nb::dict arrays;
+    for (size_t index = 0; index < file.info().state_count; ++index) {
+      DLTensor tensor;
+      check(plait_session_state(sessions().first(), index, &tensor));
+      arrays[file.info().states[index]->name] =
+          borrowArray(tensor, nb::find(this));
+    }
+    return arrays;
+  }
+  void resetState() { sessions().resetState(); }
+
+  int64_t idleScratchBytes() const { return made ? made->scratchBytes() : 0; }
+  void releaseScratch() const {
+    if (made)
+      made->releaseIdleScratch();
+  }
+
+private:
+  /// Raises the reason if the file cannot run here.
+  Sessions &sessions() {
+    return made ? *made : made.emplace(file.get(), threads, mostSessions);
+  }
+
+  File file;
+  int threads;
+  size_t mostSessions;
+  std::optional<Sessions> made;
 };
 
 } // namespace
@@ -215,16 +189,28 @@ NB_MODULE(_runtime, module) {
   module.attr("should_stop_jax") = reinterpret_cast<uintptr_t>(shouldStopJax);
   module.def("register_handler", registerHandler);
   module.def("load_handlers", loadHandlers);
-  nb::class_<Executable>(module, "Executable")
-      .def_static("from_path", &Executable::fromPath)
-      .def_static("from_copy", &Executable::fromCopy)
-      .def_static("from_compiler", &Executable::fromCompiler)
-      .def("call", &Executable::call)
-      .def("save", &Executable::save)
-      .def("signature", &Executable::signature)
-      .def("tree", &Executable::tree)
-      .def("runs_here", &Executable::runsHere)
-      .def("arguments", &Executable::arguments)
-      .def("results", &Executable::results)
-      .def("bounds", &Executable::bounds);
+  nb::class_<File>(module, "File")
+      .def_static("from_path", &File::fromPath)
+      .def_static("from_copy", &File::fromCopy)
+      .def_static("from_compiler", &File::fromCompiler)
+      .def("with_weights", &File::withWeights)
+      .def("save", &File::save)
+      .def("functions", &File::functions)
+      .def("signature", &File::signature)
+      .def("tree", &File::tree)
+      .def("scratch_bytes", &File::scratchBytes)
+      .def("arguments", &File::arguments)
+      .def("results", &File::results)
+      .def("bounds", &File::bounds)
+      .def("runs_here", &File::runsHere)
+      .def("specializes", &File::specializes)
+      .def("await_specializations", &File::awaitSpecializations);
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::init<File, int, size_t>())
+      .def("call", &Runner::call)
+      .def("renew", &Runner::renew)
+      .def("state", &Runner::state)
+      .def("reset_state", &Runner::resetState)
+      .def("idle_scratch_bytes", &Runner::idleScratchBytes)
+      .def("release_scratch", &Runner::releaseScratch);
 }

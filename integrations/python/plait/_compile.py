@@ -9,7 +9,14 @@ from typing import Any
 
 from plait import _errors, _handlers, _runtime
 from plait._errors import ArgumentError, FileError, UnsupportedError
-from plait._executable import Executable, encode_path, thread_count
+from plait._executable import (
+    Executable,
+    Paths,
+    encode_path,
+    encode_paths,
+    session_count,
+    thread_count,
+)
 from plait._frameworks import needing
 
 
@@ -19,6 +26,8 @@ def compile(
     bounds: Mapping[str, Sequence[int]] | None = None,
     threads: int | None = None,
     convert: bool = False,
+    max_sessions: int | None = None,
+    weights: Paths | None = None,
     **options: Any,
 ) -> Executable:
     """Compile a program for every size in its bounds.
@@ -26,9 +35,11 @@ def compile(
     Args:
         program: A `jax.export.Exported`, the result of `jax.jit(f).lower(...)`, StableHLO text as
             `str`, the `bytes` of any form that `plait compile` reads, or a `pathlib.Path`,
-            which may also be a folder that torch_xla has saved.
-        bounds: `(min, max)` or `(min, typical, max)` for each symbolic size, by name.
-        threads, convert: As for `plait.load`.
+            which may also be a folder that torch_xla has saved. A list of programs is one
+            function for several sizes, and a dictionary names several functions.
+        bounds: `(min, max)` or `(min, typical, max)` for each symbolic size or product of sizes.
+        threads, convert, max_sessions: As for `plait.load`.
+        weights: The same, but they become part of the executable.
         options: Those of `plait compile`, such as `cpu="x86-64-v3"` or `opt_level=0`.
     """
     try:
@@ -36,7 +47,7 @@ def compile(
     except ImportError as error:
         raise UnsupportedError(f"compiling needs plait, not plait-runtime: {error}") from error
 
-    count = thread_count(threads)
+    limits = thread_count(threads), session_count(max_sessions)
     settings = [("bound", bound) for bound in format_bounds(bounds)]
     settings += [("custom-call", name) for name in sorted(_handlers.names)]
     settings += [
@@ -45,12 +56,30 @@ def compile(
         if value is not None
     ]
     encoded = [(os.fsencode(name), os.fsencode(value)) for name, value in settings]
-    status, diagnostics, file = _compiler.compile(*_read_program(program), encoded)
+    encoded += [(b"weights", path) for path in encode_paths([] if weights is None else weights)]
+    functions = program if isinstance(program, Mapping) else {"": program}
+    for name, forms in functions.items():
+        if isinstance(forms, list | tuple) and not forms:
+            raise ArgumentError(f"the list of programs{name and f' for {name}'} is empty")
+    sources = [
+        (*_read_program(form), os.fsencode(str(name)))
+        for name, forms in functions.items()
+        for form in (forms if isinstance(forms, list | tuple) else [forms])
+    ]
+    status, diagnostics, file = _compiler.compile(sources, encoded)
     if file is None:
         raise _errors.from_compiler(status, diagnostics)
     if diagnostics:
         warnings.warn(_errors.decode(diagnostics), stacklevel=2)
-    return Executable(_runtime.Executable.from_compiler(file, count), convert)
+    return Executable(_runtime.File.from_compiler(file), *limits, convert)
+
+
+def check_keeps_arguments(options: Mapping[str, Any], caller: str) -> None:
+    for name in ("weights", "state"):
+        if options.get(name) is not None:
+            raise ArgumentError(
+                f"{caller} keeps the function's arguments, so it takes no {name}; use plait.compile"
+            )
 
 
 def format_bounds(bounds: Mapping[str, Sequence[int]] | None) -> list[str]:
@@ -67,6 +96,8 @@ def format_bounds(bounds: Mapping[str, Sequence[int]] | None) -> list[str]:
 
 
 def _format_option(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={_format_option(item)}" for name, item in value.items())
     return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
 

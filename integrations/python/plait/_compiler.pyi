@@ -1,5 +1,5 @@
 import numpy as np
 
 def compile(
-    program: bytes, name: bytes, options: list[tuple[bytes, bytes]], /
+    programs: list[tuple[bytes, bytes, bytes]], settings: list[tuple[bytes, bytes]], /
 ) -> tuple[int, bytes, np.ndarray | None]: ...

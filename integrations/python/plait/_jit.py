@@ -14,7 +14,7 @@ import numpy as np
 from jax.experimental import checkify
 
 from plait import _jax, _symbols
-from plait._compile import compile
+from plait._compile import check_keeps_arguments, compile
 from plait._errors import ArgumentError
 from plait._executable import Executable
 from plait._trees import Node, Tree
@@ -48,6 +48,7 @@ class Function:
         self._function, self._signature = function, inspect.signature(function)
         self._bounds, self._constraints, self._options = bounds, constraints, options
         _symbols.check_bounds(bounds, shapes)
+        check_keeps_arguments(options, "plait.jit")
         self._static = {self._parameter(which) for which in static}
         self._shapes = _symbols.by_parameter(shapes, self._signature, self._static)
         self._by_shapes: dict[Any, _Compiled] = {}

@@ -23,13 +23,17 @@ def check_bounds(bounds: Bounds, shapes: Any) -> None:
     format_bounds(bounds)
     known = sorted(_symbols_in(shapes))
     for name in bounds or ():
-        if name not in known:
+        if not _symbols_in(name) <= set(known) or not _symbols_in(name):
             raise ArgumentError(f"bounds names {name!r}, but the symbols in shapes are {known}")
 
 
 def used(bounds: Bounds, shapes: Any) -> Bounds:
     """An argument that is left out takes its symbols with it."""
-    return {name: limits for name, limits in (bounds or {}).items() if name in _symbols_in(shapes)}
+    return {
+        name: limits
+        for name, limits in (bounds or {}).items()
+        if _symbols_in(name) <= _symbols_in(shapes)
+    }
 
 
 def scope_for(bounds: Bounds, constraints: Sequence[str] = ()) -> jax.export.SymbolicScope:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import torch
 
 from plait import _jax, _symbols, _torch_check, _torchax
-from plait._compile import compile
+from plait._compile import check_keeps_arguments, compile
 from plait._errors import ArgumentError
 from plait._executable import Executable
 from plait._torch_arrays import from_numpy, to_numpy
@@ -114,6 +114,7 @@ def compile_module(
     if not isinstance(module, torch.nn.Module):
         raise ArgumentError(f"expected a torch.nn.Module, but got a {type(module).__name__}")
     _symbols.check_bounds(bounds, shapes)
+    check_keeps_arguments(options, "plait.from_torch")
     signature = inspect.signature(module.forward)
     if isinstance(examples, Mapping):
         named = _symbols.bind(signature, (), examples)

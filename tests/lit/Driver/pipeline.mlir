@@ -11,7 +11,7 @@
 // RUN:   | plait-opt --plan-close-clusters | plait-opt --plan-outline-clusters \
 // RUN:   | plait-opt --plan-run-backends=phase=fuse \
 // RUN:   | plait-opt --plan-insert-copies | plait-opt --plan-assign-buffers \
-// RUN:   | plait-opt --plan-run-backends=phase=generate \
+// RUN:   | plait-opt --executor-lay-out-data | plait-opt --plan-run-backends=phase=generate \
 // RUN:   | plait-opt --executor-from-plan | plait-opt --executor-to-llvm \
 // RUN:   | plait-opt --executor-compile | FileCheck %s --check-prefixes=CHECK,TUNED
 

@@ -1,4 +1,4 @@
-// RUN: plait-opt %s --split-input-file --executor-from-plan \
+// RUN: plait-opt %s --split-input-file --executor-lay-out-data --executor-from-plan \
 // RUN:   | FileCheck %s --implicit-check-not=plan. --implicit-check-not=func.func
 
 !n = tensor<?xi8, #plait.sizes<[n]>>

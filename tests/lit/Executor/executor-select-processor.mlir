@@ -15,6 +15,6 @@
 // CHECK: executor.level = [[LEVEL]] : i64, executor.model = "[[MODEL]]"
 // FLUSH: executor.flushes_subnormals
 // UNKNOWN: error: unknown processor 'abacus'; use x86-64,
-// TWO: error: 2 processors were named, but a file holds code for only one
+// TWO: error: 2 processors were named, but this takes one at a time
 module {
 }

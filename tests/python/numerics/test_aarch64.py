@@ -57,7 +57,7 @@ def emulated(emulator, tmp_path, monkeypatch):
                 size = math.prod(map(int, shape)) * np.dtype(dtype).itemsize
                 return np.frombuffer(output.read(size), dtype).reshape(shape)
 
-            dtypes = [dtype for _, dtype in executable._native.results()]
+            dtypes = [dtype for _, dtype in executable._file.results(0)]
             return [read(dtype, read(np.int64, read(np.int32, [1]))) for dtype in dtypes]
 
         return call

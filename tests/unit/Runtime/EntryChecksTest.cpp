@@ -213,7 +213,7 @@ TEST(Symbols, MustNotOverflowASize) {
   FileBuilder file;
   Size n = file.symbol("n", 1, PLAIT_UNBOUNDED, 0, 0);
   file.addArgument("x", {n});
-  file.function().scratch =
+  file.body().scratch =
       file.combine(SizeKind::Multiply, n, file.constant(int64_t{1} << 61), "")
           .node;
   Loaded loaded(file);

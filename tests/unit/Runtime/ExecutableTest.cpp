@@ -94,7 +94,7 @@ TEST(Executable, RefusesHeadersThatLeadAstray) {
       {[](auto &f) { f.header.segments[1]->offset = 4096; }, "misplaced"},
       {[](auto &f) { f.header.segments[1]->alignment = 3; }, "alignment 3"},
       {[](auto &f) { f.header.segments[1]->access = Access{9}; }, "access"},
-      {[](auto &f) { f.function().scratch = 3; }, "size 3 of 3"},
+      {[](auto &f) { f.body().scratch = 3; }, "size 3 of 3"},
       {[](auto &f) { f.function().results[0]->shape[0]->size = 9; }, "size 9"},
       {[](auto &f) { f.function().results[0]->type = format::ElementType{99}; },
        "element type"},
@@ -111,8 +111,29 @@ TEST(Executable, RefusesHeadersThatLeadAstray) {
       {[](auto &f) { f.function().symbols[0]->min = 9; }, "empty range"},
       {[](auto &f) { f.variant().segment = 2; }, "segment 2 of 2"},
       {[](auto &f) { f.variant().segment = 1; }, "weights is not code"},
-      {[](auto &f) { f.variant().entry_points = {}; }, "0 entry points"},
-      {[](auto &f) { f.variant().entry_points = {3}; }, "an entry point"},
+      {[](auto &f) { f.variant().bodies.clear(); }, "main has no code for"},
+      {[](auto &f) { f.body().function = 1; }, "function 1 of 1"},
+      {[](auto &f) { f.body().fixed = {{1, 4}}; }, "symbol 1 of 1"},
+      {[](auto &f) { f.body().fixed = {{0, 4}}; }, "main has no code for"},
+      {[](auto &f) { f.function().states = {0}; }, "state 0 of 0"},
+      {[](auto &f) { f.function().results[0]->shape[0]->actual = 9; },
+       "size 9"},
+      {[](auto &f) { f.function().symbols[0]->origin = format::Origin{9}; },
+       "wrong origin"},
+      {[](auto &f) {
+         f.function().symbols[0]->origin = format::Origin::Element;
+       },
+       "other than integers"},
+      {[](auto &f) {
+         f.header.states.push_back(std::make_unique<format::StateT>());
+         f.header.states[0]->shape = {1};
+       },
+       "does not fit its segment"},
+      {[](auto &f) {
+         f.header.clusters.push_back(std::make_unique<format::ClusterT>());
+       },
+       "a cluster has no IR"},
+      {[](auto &f) { f.body().offset = 3; }, "an entry point"},
       {[](auto &f) { f.addRelocation(0, ""); }, "a relocation"},
   };
   for (const auto &[tamper, cause] : cases) {

@@ -60,7 +60,8 @@ FileBuilder::FileBuilder(format::NativeFunction body) {
   header.producer = "a test";
   header.targets = {"cpu"};
   append(header.functions).name = "main";
-  function().scratch = constant(0).node;
+  // The first size, which is what a body needs as scratch unless it is told.
+  constant(0);
   // xor eax, eax; ret
   addVariant("x86-64", body ? jumpTo(body) : "\x31\xc0\xc3");
 }
@@ -72,7 +73,7 @@ format::VariantT &FileBuilder::addVariant(const std::string &cpu,
   added.cpu = cpu;
   added.features = {"sse2"};
   added.segment = header.segments.size();
-  added.entry_points = {0};
+  append(added.bodies);
   addSegment("code", format::Access::Code, code);
   return added;
 }

@@ -44,6 +44,7 @@ public:
 
   format::FunctionT &function() { return *header.functions[0]; }
   format::VariantT &variant() { return *header.variants.back(); }
+  format::BodyT &body() { return *variant().bodies[0]; }
   format::VariantT &addVariant(const std::string &cpu, const std::string &code);
   void addSegment(const std::string &name, format::Access access,
                   const std::string &bytes);

@@ -27,7 +27,7 @@ TEST(Session, GrowsItsScratch) {
   FileBuilder::Size n = file.symbol("n", 1, PLAIT_UNBOUNDED, 0, 0);
   file.addArgument("x", {n});
   file.addResult({n});
-  file.function().scratch =
+  file.body().scratch =
       file.combine(format::SizeKind::Multiply, n, file.constant(4), "").node;
   file.function().max_scratch_bytes = -1;
   Loaded loaded(file);

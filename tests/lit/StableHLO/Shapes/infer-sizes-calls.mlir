@@ -40,9 +40,9 @@ func.func @main(%x: tensor<4xf32>) -> tensor<2xf64> {
 
 // -----
 
-func.func @main(%x: tensor<4xf32>, %k: tensor<i32>) -> tensor<?xf32> {
+func.func @main(%x: tensor<4xf32>, %k: tensor<f32>) -> tensor<?xf32> {
   // expected-error @below {{needs a k that follows from the arguments' sizes as operand 1}}
-  %0:2 = stablehlo.custom_call @stablehlo.dynamic_top_k(%x, %k) : (tensor<4xf32>, tensor<i32>) -> (tensor<?xf32>, tensor<?xi32>)
+  %0:2 = stablehlo.custom_call @stablehlo.dynamic_top_k(%x, %k) : (tensor<4xf32>, tensor<f32>) -> (tensor<?xf32>, tensor<?xi32>)
   return %0#0 : tensor<?xf32>
 }
 
@@ -91,9 +91,9 @@ func.func @main(%state: tensor<2xui64>) -> tensor<?xui32> {
 
 // -----
 
-func.func @main(%state: tensor<2xui64>, %shape: tensor<1xi32>) -> tensor<?xui32> {
+func.func @main(%state: tensor<2xui64>, %shape: tensor<1xf32>) -> tensor<?xui32> {
   // expected-error @below {{needs a shape that follows from the arguments' sizes}}
   %0:2 = stablehlo.custom_call @stablehlo.dynamic_rng_bit_generator(%state, %shape) {rng_algorithm = #stablehlo<rng_algorithm PHILOX>}
-      : (tensor<2xui64>, tensor<1xi32>) -> (tensor<2xui64>, tensor<?xui32>)
+      : (tensor<2xui64>, tensor<1xf32>) -> (tensor<2xui64>, tensor<?xui32>)
   return %0#1 : tensor<?xui32>
 }

@@ -7,19 +7,11 @@ func.func @unranked(%x: tensor<*xf32>) {
 
 // -----
 
-func.func @size_from_data(%shape: tensor<1xi32>) -> tensor<?xi32> {
-  // expected-error @below {{the sizes of stablehlo.dynamic_iota must follow from the arguments' sizes}}
+func.func @size_from_data(%x: tensor<1xf32>) -> tensor<?xi32> {
+  %shape = stablehlo.convert %x : (tensor<1xf32>) -> tensor<1xi32>
+  // expected-error @below {{a size depends on data, and nothing limits it}}
   %0 = stablehlo.dynamic_iota %shape, dim = 0 : (tensor<1xi32>) -> tensor<?xi32>
   return %0 : tensor<?xi32>
-}
-
-// -----
-
-func.func @length_from_data(%x: tensor<8xf32>, %from: tensor<1xi32>, %to: tensor<1xi32>) -> tensor<?xf32> {
-  %one = stablehlo.constant dense<1> : tensor<1xi32>
-  // expected-error @below {{the sizes of stablehlo.real_dynamic_slice must follow from the arguments' sizes}}
-  %0 = stablehlo.real_dynamic_slice %x, %from, %to, %one : (tensor<8xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<?xf32>
-  return %0 : tensor<?xf32>
 }
 
 // -----
@@ -69,20 +61,8 @@ func.func @negative_size() -> tensor<?xi32> {
 
 // -----
 
-func.func @branches_differ(%i: tensor<i32>, %x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
-  // expected-error @below {{sizes that differ between branches are not supported yet: here arg1.0 and arg2.0}}
-  %0 = "stablehlo.case"(%i) ({
-    stablehlo.return %x : tensor<?xf32>
-  }, {
-    stablehlo.return %y : tensor<?xf32>
-  }) : (tensor<i32>) -> tensor<?xf32>
-  return %0 : tensor<?xf32>
-}
-
-// -----
-
 func.func @grows(%p: tensor<i1>, %x: tensor<?xf32>) -> tensor<?xf32> {
-  // expected-error @below {{sizes that differ between the trips of a loop are not supported yet: here arg1.0 and 2*arg1.0}}
+  // expected-error @below {{a size grows in this loop, and nothing limits it}}
   %0 = stablehlo.while(%a = %x) : tensor<?xf32>
   cond {
     stablehlo.return %p : tensor<i1>

@@ -1,0 +1,249 @@
+#include "Executor/Contents.h"
+
+#include "Executor/Native/Processor.h"
+#include "Executor/Signature.h"
+#include "StableHLO/IR/SourceLines.h"
+#include "StableHLO/Shapes/CustomCalls.h"
+#include "format/CallingConvention.h"
+#include "format/File.h"
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+
+namespace plait::executor {
+namespace {
+
+using format::Access;
+using Bytes = MutableArrayRef<char>;
+
+template <typename Table>
+Table &append(std::vector<std::unique_ptr<Table>> &tables) {
+  return *tables.emplace_back(std::make_unique<Table>());
+}
+
+void include(std::vector<std::string> &list, StringRef item) {
+  if (!llvm::is_contained(list, item))
+    list.push_back(item.str());
+}
+
+/// Writes each byte of `target` once, since segments can be very large.
+void fill(Bytes target, ArrayRef<int64_t> offsets,
+          ArrayRef<Attribute> contents) {
+  char *end = target.begin();
+  SmallVector<char> storage;
+  for (auto [offset, data] : llvm::zip(offsets, contents)) {
+    std::fill(end, target.begin() + offset, 0);
+    end = llvm::copy(bytesIn(cast<ElementsAttr>(data), storage),
+                     target.begin() + offset);
+  }
+  std::fill(end, target.end(), 0);
+}
+
+/// What namesakes must agree on.
+std::vector<std::pair<Type, int64_t>> kindsOf(ExportOp entry) {
+  FunctionType type = entry.getSignature();
+  std::vector<std::pair<Type, int64_t>> kinds = {
+      {nullptr, type.getNumInputs()}};
+  for (Type tensor :
+       llvm::concat<const Type>(type.getInputs(), type.getResults()))
+    kinds.emplace_back(getElementTypeOrSelf(tensor),
+                       cast<ShapedType>(tensor).getRank());
+  return kinds;
+}
+
+class Gatherer {
+public:
+  FailureOr<Contents> run(ArrayRef<Unit> units);
+
+private:
+  uint32_t addSegment(const Twine &name, Access access, uint64_t size,
+                      std::function<void(Bytes)> filler);
+  LogicalResult addFunction(ExportOp entry);
+  LogicalResult addState(StateOp op, format::FunctionT &function);
+  uint64_t addImage(ImageOp image, unsigned variant);
+  void addLists(ModuleOp module);
+  LogicalResult add(const Unit &unit);
+
+  Contents contents;
+  format::HeaderT &header = contents.header;
+  std::vector<SignatureWriter> signatures;
+  SmallVector<ExportOp> entries;
+  SmallVector<StateOp> states;
+  /// For each variant, its units' images one after another.
+  std::vector<std::string> images;
+};
+
+uint32_t Gatherer::addSegment(const Twine &name, Access access, uint64_t size,
+                              std::function<void(Bytes)> filler) {
+  format::SegmentT &segment = append(header.segments);
+  segment.name = name.str();
+  segment.access = access;
+  segment.alignment =
+      access == Access::Code ? format::kPageSize : format::kScratchAlignment;
+  segment.size = size;
+  contents.fillers.push_back(std::move(filler));
+  return header.segments.size() - 1;
+}
+
+LogicalResult Gatherer::addState(StateOp op, format::FunctionT &function) {
+  auto *known = std::ranges::find(states, op.getName(), &StateOp::getName);
+  function.states.push_back(known - states.begin());
+  if (known != states.end()) {
+    if (known->getTensor() == op.getTensor())
+      return success();
+    return emitError(op.getLoc())
+           << "the state " << op.getName() << " is " << op.getTensor() << " in "
+           << function.name << ", but " << known->getTensor()
+           << " in an earlier function";
+  }
+  states.push_back(op);
+  auto type = cast<ShapedType>(op.getTensor());
+  format::StateT &state = append(header.states);
+  state.name = op.getName();
+  state.type = encode(type.getElementType());
+  state.shape = type.getShape();
+  Attribute value = op.getValueAttr();
+  uint64_t size = bytesOf(type).constantTerm();
+  state.segment =
+      value ? addSegment(state.name, Access::Mutable, size,
+                         [value](Bytes target) { fill(target, {0}, value); })
+            : addSegment(state.name, Access::Uninitialized, size, nullptr);
+  return success();
+}
+
+LogicalResult Gatherer::addFunction(ExportOp entry) {
+  for (ExportOp other : entries) {
+    if (other.getName() != entry.getName())
+      continue;
+    bool isSame =
+        other.getSignature().getInputs() == entry.getSignature().getInputs();
+    if (isSame || kindsOf(other) != kindsOf(entry))
+      return emitError(entry.getLoc())
+             << "two functions are named " << entry.getName() << ", and "
+             << (isSame ? "take the same shapes" : "differ in more than sizes")
+             << "; give them different names";
+  }
+  entries.push_back(entry);
+  format::FunctionT &function = append(header.functions);
+  signatures.emplace_back(entry, function);
+  return success(
+      llvm::all_of(entry->getBlock()->getOps<StateOp>(), [&](StateOp op) {
+        return succeeded(addState(op, function));
+      }));
+}
+
+/// Returns where it starts.
+uint64_t Gatherer::addImage(ImageOp image, unsigned number) {
+  Processor processor = Processor::of(image);
+  if (number == header.variants.size()) {
+    append(header.variants).architecture = processor.architecture();
+    header.variants.back()->cpu = processor.levelName();
+    images.emplace_back();
+  }
+  format::VariantT &variant = *header.variants[number];
+  for (StringRef feature : processor.features())
+    include(variant.features, feature);
+
+  // AArch64 addresses data by its page.
+  std::string &code = images[number];
+  uint64_t start = llvm::alignTo(code.size(), format::kPageSize);
+  code.resize(start);
+  code.append(image.getCode().begin(), image.getCode().end());
+  for (auto [slot, import] :
+       llvm::zip(image.getSlots(),
+                 image.getImports().getAsValueRange<StringAttr>())) {
+    format::RelocationT &relocation = append(variant.relocations);
+    relocation.offset = start + slot;
+    relocation.import_ = import;
+    if (char *address = &code[relocation.offset]; import.empty())
+      llvm::support::endian::write64le(
+          address, llvm::support::endian::read64le(address) + start);
+    if (std::string_view module = format::moduleOf(import); !module.empty())
+      include(header.modules, module);
+  }
+  for (NamedAttribute function : image.getFunctions()) {
+    format::CodeSymbolT &symbol = append(variant.symbols);
+    symbol.name = function.getName().str();
+    symbol.offset = start + image.getOffsetOf(symbol.name);
+    symbol.size = cast<DenseI64ArrayAttr>(function.getValue())[1];
+  }
+  return start;
+}
+
+void Gatherer::addLists(ModuleOp module) {
+  for (auto op : module.getOps<KernelOp>()) {
+    format::KernelT &kernel = append(header.kernels);
+    kernel.name = op.getName();
+    kernel.summary = op.getSummary();
+    kernel.location = stablehlo::describeLine(op.getLoc());
+  }
+  if (auto calls = module->getAttrOfType<ArrayAttr>(stablehlo::kCustomCalls))
+    for (auto call : calls.getAsRange<ArrayAttr>())
+      append(header.custom_calls) = describeCustomCall(call);
+  for (auto op : module.getOps<ClusterOp>()) {
+    format::ClusterT &cluster = append(header.clusters);
+    cluster.producer = op.getProducer();
+    cluster.metadata = op.getMetadata();
+    StringRef ir = op.getIr();
+    cluster.segment =
+        addSegment("ir", Access::IR, ir.size(),
+                   [ir](Bytes target) { llvm::copy(ir, target.begin()); });
+  }
+}
+
+LogicalResult Gatherer::add(const Unit &unit) {
+  ModuleOp module = unit.module;
+  ImageOp image = *module.getOps<ImageOp>().begin();
+  uint64_t start = addImage(image, unit.variant);
+  unsigned function = unit.function;
+  for (auto entry : module.getOps<ExportOp>()) {
+    if (function == entries.size() && failed(addFunction(entry)))
+      return failure();
+    for (StringRef target : entry.getTargets().getAsValueRange<StringAttr>())
+      include(header.targets, target);
+    format::BodyT &body = append(header.variants[unit.variant]->bodies);
+    body.function = function;
+    body.offset = start + image.getOffsetOf(entry.getFunction());
+    body.scratch = signatures[function++].addScratch(entry);
+    for (auto [symbol, value] : unit.fixed)
+      body.fixed.emplace_back(symbol, value);
+    body.first_kernel = header.kernels.size();
+    body.first_custom_call = header.custom_calls.size();
+    body.first_cluster = header.clusters.size();
+  }
+  addLists(module);
+  return success();
+}
+
+FailureOr<Contents> Gatherer::run(ArrayRef<Unit> units) {
+  ModuleOp last = units.back().module;
+  header.producer = "Plait " PLAIT_VERSION;
+  header.flushes_subnormals = flushesSubnormals(last);
+  // These come first, as the code numbers them.
+  for (auto op : last.getOps<SegmentOp>())
+    addSegment(op.getSymName(), Access::ReadOnly, op.getSize(),
+               [op](Bytes target) mutable {
+                 fill(target, op.getOffsets(), op.getContents().getValue());
+               });
+  for (const Unit &unit : units)
+    if (failed(add(unit)))
+      return failure();
+  for (auto [variant, image] : llvm::zip(header.variants, images)) {
+    std::ranges::sort(variant->bodies, {}, [](const auto &body) {
+      return std::pair(body->fixed.empty(), body->offset);
+    });
+    variant->segment =
+        addSegment("code", Access::Code, image.size(), [image](Bytes target) {
+          llvm::copy(image, target.begin());
+        });
+  }
+  return std::move(contents);
+}
+
+} // namespace
+
+FailureOr<Contents> gather(ArrayRef<Unit> units) {
+  return Gatherer().run(units);
+}
+
+} // namespace plait::executor

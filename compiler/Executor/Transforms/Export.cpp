@@ -1,0 +1,63 @@
+#include "Executor/Transforms/Export.h"
+
+#include "Executor/IR/Executor.h"
+#include "Plan/IR/Plan.h"
+#include "StableHLO/Import/Import.h"
+
+using namespace mlir;
+
+namespace plait::executor {
+
+static StringRef textOf(Attribute name) {
+  auto text = dyn_cast_or_null<StringAttr>(name);
+  return text ? text.getValue() : "";
+}
+
+void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
+  SmallVector<StringRef> names, resultNames, targets;
+  SmallVector<int64_t> donated;
+  for (auto [number, type] : llvm::enumerate(entry.getArgumentTypes())) {
+    if (auto state =
+            entry.getArgAttrOfType<StringAttr>(number, stablehlo::kState)) {
+      StateOp::create(
+          builder, entry.getLoc(), state, TypeAttr::get(type),
+          entry.getArgAttrOfType<ElementsAttr>(number, stablehlo::kFirstValue));
+      continue;
+    }
+    names.push_back(textOf(entry.getArgAttr(number, stablehlo::kName)));
+    if (entry.getArgAttr(number, "tf.aliasing_output") ||
+        entry.getArgAttr(number, "jax.buffer_donor"))
+      donated.push_back(static_cast<int64_t>(number));
+  }
+
+  SmallVector<Attribute> actualSizes;
+  bool decidesSizes = false;
+  for (auto [number, type] : llvm::enumerate(entry.getResultTypes())) {
+    if (entry.getResultAttr(number, plan::kOverwrites))
+      continue;
+    resultNames.push_back(
+        textOf(entry.getResultAttr(number, stablehlo::kName)));
+    Attribute actual = entry.getResultAttr(number, stablehlo::kActualSizes);
+    decidesSizes |= actual != nullptr;
+    actualSizes.push_back(actual ? actual
+                                 : builder.getAttr<SizesAttr>(shapeOf(type)));
+  }
+  for (auto backend : entry->getBlock()->getOps<ModuleOp>())
+    targets.push_back(backend.getName().value_or(""));
+
+  auto op = ExportOp::create(
+      builder, entry.getLoc(), entry.getName(), native,
+      builder.getFunctionType(
+          entry.getArgumentTypes().take_front(names.size()),
+          entry.getResultTypes().take_front(resultNames.size())),
+      builder.getStrArrayAttr(names),
+      entry->getAttrOfType<SizeAttr>(plan::kScratch).getValue(),
+      builder.getStrArrayAttr(targets), builder.getStrArrayAttr(resultNames),
+      builder.getDenseI64ArrayAttr(donated),
+      entry->getAttrOfType<StringAttr>(stablehlo::kTree),
+      decidesSizes ? builder.getArrayAttr(actualSizes) : nullptr);
+  if (Attribute ir = entry->getAttr(kCarriedIR))
+    op->setAttr(kCarriedIR, ir);
+}
+
+} // namespace plait::executor

@@ -1,0 +1,44 @@
+// Where the tensors that are alive at once take the most memory. No layout of
+// the arena can do with less.
+
+#pragma once
+
+#include "Plan/Transforms/Aliases.h"
+
+namespace plait::plan {
+
+struct Peak {
+  int64_t bytes = 0;
+  /// The op that runs then, in each block from the innermost to the outermost.
+  llvm::SmallVector<mlir::Operation *> path;
+  /// The first value in each buffer. Arguments and results are the caller's.
+  llvm::SmallVector<mlir::Value> live;
+};
+
+class Peaks {
+public:
+  /// Sizes are the typical ones of `point`.
+  Peaks(mlir::ModuleOp module, Ranges point)
+      : ranges(rangesOf(module)), point(std::move(point)) {}
+
+  Peak of(mlir::Block &block);
+  /// What the op that defines `value` allocates for it.
+  int64_t newBytesOf(mlir::Value value);
+  mlir::func::FuncOp calleeOf(CallOp call) {
+    return symbols.lookupNearestSymbolFrom<mlir::func::FuncOp>(
+        call, call.getCallee());
+  }
+
+private:
+  Peak inside(mlir::Operation *op);
+  int64_t valueOf(const Size &size) const {
+    return point.typicalOf(ranges.roomFor(size));
+  }
+
+  Ranges ranges, point;
+  Aliases aliases;
+  mlir::SymbolTableCollection symbols;
+  llvm::DenseMap<mlir::Type, int64_t> bytes;
+};
+
+} // namespace plait::plan

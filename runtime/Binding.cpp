@@ -1,0 +1,63 @@
+#include "Binding.h"
+
+#include "Error.h"
+#include "Tensors.h"
+
+#include <algorithm>
+
+namespace plait::runtime {
+
+static void checkWeight(const format::FunctionT &function, size_t number,
+                        const DLTensor &weight) {
+  const format::TensorT &argument = *function.arguments[number];
+  std::string name =
+      argument.name.empty() ? concat("arg", number) : argument.name;
+  if (describeType(weight) != describeType(argument))
+    refuse("the weight for ", name, " is ", describeType(weight), "; ",
+           function.name, " expects ", describeType(argument));
+  for (const auto &symbol : function.symbols)
+    if (symbol->origin == format::Origin::Element && symbol->argument == number)
+      refuse("the weight for ", name, " decides the size ", symbol->name,
+             ", so it must be given when compiling");
+}
+
+static void checkFirstValue(const format::StateT &state,
+                            const DLTensor &weight) {
+  DLTensor expected = describeState(state, nullptr);
+  if (describeType(weight) != describeType(expected))
+    refuse("the weight for ", state.name, " is ", describeType(weight),
+           "; the state is ", describeType(expected));
+}
+
+std::vector<void *> bindWeights(format::FunctionT &function,
+                                const format::HeaderT &header,
+                                const Weights &weights,
+                                std::span<const DLTensor *> firstValues) {
+  std::vector<std::string> names;
+  names.reserve(function.arguments.size());
+  for (const auto &argument : function.arguments)
+    names.push_back(argument->name);
+  for (uint32_t state : function.states)
+    names.push_back(header.states[state]->name);
+  std::vector<const DLTensor *> found = weights.match(names);
+
+  std::vector<void *> addresses(function.arguments.size());
+  for (size_t place = addresses.size(); uint32_t state : function.states)
+    if (const DLTensor *weight = found[place++]) {
+      checkFirstValue(*header.states[state], *weight);
+      firstValues[state] = weight;
+    }
+  for (size_t number = addresses.size(); number-- > 0;) {
+    if (!found[number])
+      continue;
+    checkWeight(function, number, *found[number]);
+    addresses[number] = found[number]->data;
+    function.arguments.erase(function.arguments.begin() + number);
+    for (const auto &symbol : function.symbols)
+      symbol->argument -= symbol->argument > number;
+    function.tree.clear();
+  }
+  return addresses;
+}
+
+} // namespace plait::runtime

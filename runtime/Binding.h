@@ -1,0 +1,18 @@
+// Takes the arguments that are weights out of a function's signature.
+
+#pragma once
+
+#include "Weights.h"
+#include "format/File.h"
+
+namespace plait::runtime {
+
+/// Returns an address for each argument that the function had: its weight's, or
+/// null if callers still pass it. `firstValues` has a place for each of the
+/// file's states, and gets the weights of their names.
+std::vector<void *> bindWeights(format::FunctionT &function,
+                                const format::HeaderT &header,
+                                const Weights &weights,
+                                std::span<const DLTensor *> firstValues);
+
+} // namespace plait::runtime

@@ -1,0 +1,211 @@
+// A safetensors file is the length of a JSON header, that header, and the data.
+
+#include "Weights.h"
+
+#include "Error.h"
+#include "Tensors.h"
+#include "format/Names.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cstring>
+#include <set>
+
+namespace plait::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+using Bytes = std::span<const std::byte>;
+using nlohmann::json;
+
+/// Its floats of under 8 bits are packed, which Plait's are not.
+DLDataType parseElementType(const std::string &text, const std::string &what) {
+  using enum format::ElementType;
+  static constexpr std::pair<std::string_view, format::ElementType> kTypes[] = {
+      {"BOOL", Bool},        {"I8", I8},          {"I16", I16},
+      {"I32", I32},          {"I64", I64},        {"U8", U8},
+      {"U16", U16},          {"U32", U32},        {"U64", U64},
+      {"F16", F16},          {"BF16", BF16},      {"F32", F32},
+      {"F64", F64},          {"C64", C64},        {"C128", C128},
+      {"F8_E4M3", F8E4M3FN}, {"F8_E5M2", F8E5M2}, {"F8_E8M0", F8E8M0FNU}};
+  for (auto [name, type] : kTypes)
+    if (name == text)
+      return toDLPack(type);
+  fail(PLAIT_INVALID_FILE, what, " has the element type ", text,
+       ", which Plait lacks");
+}
+
+template <typename Read>
+void readJSON(Bytes bytes, const std::string &name, Read read) {
+  const auto *text = reinterpret_cast<const char *>(bytes.data());
+  try {
+    read(json::parse(text, text + bytes.size()));
+  } catch (const json::exception &error) {
+    fail(PLAIT_INVALID_FILE, name, " is damaged: ", error.what());
+  }
+}
+
+void readTensor(const json &entry, Bytes data, const std::string &what,
+                Weights::Tensor &tensor) {
+  entry.at("shape").get_to(tensor.shape);
+  DLTensor &view = tensor.view;
+  view.device = {kDLCPU, 0};
+  view.ndim = static_cast<int>(tensor.shape.size());
+  view.dtype = parseElementType(entry.at("dtype"), what);
+  view.shape = tensor.shape.data();
+  auto [begin, end] =
+      entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
+  int64_t size = denseBytes(view);
+  if (size < 0 || begin > end || end - begin != static_cast<uint64_t>(size))
+    fail(PLAIT_INVALID_FILE, what, " is damaged: the offsets [", begin, ", ",
+         end, "] do not fit ", describeType(view));
+  if (end > data.size())
+    fail(PLAIT_INVALID_FILE, what, " is truncated: it needs ",
+         end - data.size(), " more bytes");
+  view.data = const_cast<std::byte *>(data.data() + begin);
+}
+
+} // namespace
+
+void Weights::addFile(const Memory &file, const std::string &name) {
+  uint64_t headerSize = 0;
+  if (file.size <= sizeof(headerSize) ||
+      file.bytes()[sizeof(headerSize)] != std::byte{'{'})
+    fail(PLAIT_INVALID_FILE, name, " is not a safetensors file");
+  std::memcpy(&headerSize, file.data(), sizeof(headerSize));
+  Bytes rest = file.bytes().subspan(sizeof(headerSize));
+  if (headerSize > rest.size())
+    fail(PLAIT_INVALID_FILE, name, " is truncated: its header needs ",
+         headerSize - rest.size(), " more bytes");
+  files.push_back(file);
+  readJSON(rest.first(headerSize), name, [&](const json &header) {
+    for (const auto &item : header.items()) {
+      if (item.key() == "__metadata__")
+        continue;
+      auto [place, isNew] = tensors.try_emplace(format::dottedPath(item.key()));
+      if (!isNew)
+        fail(PLAIT_INVALID_FILE, name, " gives the weight ", item.key(),
+             " a second time");
+      place->second.name = item.key();
+      readTensor(item.value(), rest.subspan(headerSize),
+                 concat(item.key(), " in ", name), place->second);
+    }
+  });
+}
+
+void Weights::addShards(const fs::path &index) {
+  std::set<std::string> shards;
+  readJSON(mapFile(index).bytes(), index, [&](const json &contents) {
+    for (const json &shard : contents.at("weight_map"))
+      shards.insert(shard.get<std::string>());
+  });
+  for (const std::string &shard : shards) {
+    std::string path = index.parent_path() / shard;
+    addFile(mapFile(path), path);
+  }
+}
+
+void Weights::addFolder(const fs::path &folder) {
+  std::error_code unreadable;
+  std::set<fs::path> paths(fs::directory_iterator(folder, unreadable), {});
+  for (const char *ending : {".safetensors.index.json", ".safetensors"}) {
+    size_t before = files.size();
+    // Copies from macOS bring a hidden file for each real one.
+    for (const fs::path &path : paths)
+      if (path.native().ends_with(ending) &&
+          !path.filename().native().starts_with('.'))
+        addPath(path);
+    if (files.size() > before)
+      return;
+  }
+  fail(PLAIT_IO_ERROR, "the folder ", folder.native(),
+       " has no .safetensors file");
+}
+
+void Weights::addPath(const fs::path &path) {
+  std::error_code missing;
+  if (fs::is_directory(path, missing))
+    addFolder(path);
+  else if (path.extension() == ".json")
+    addShards(path);
+  else
+    addFile(mapFile(path), path);
+}
+
+std::vector<const Weights::Tensor *> Weights::list() const {
+  std::vector<const Tensor *> all;
+  all.reserve(tensors.size());
+  for (const auto &[path, tensor] : tensors)
+    all.push_back(&tensor);
+  return all;
+}
+
+const DLTensor *Weights::find(std::string_view path, int dropped) const {
+  for (; dropped > 0; --dropped) {
+    size_t dot = path.find('.');
+    if (dot == std::string_view::npos)
+      return nullptr;
+    path.remove_prefix(dot + 1);
+  }
+  auto found = tensors.find(path);
+  return found == tensors.end() ? nullptr : &found->second.view;
+}
+
+std::vector<const DLTensor *>
+Weights::match(const std::vector<std::string> &arguments) const {
+  // A parameter's own name, and one level more, such as Flax's "params".
+  constexpr int kMaxDropped = 2;
+  std::vector<std::string> paths;
+  std::map<std::string, std::vector<size_t>> parameters;
+  for (const std::string &name : arguments) {
+    size_t number = paths.size();
+    std::string &path = paths.emplace_back(format::dottedPath(name, number));
+    parameters[path.substr(0, path.find('.'))].push_back(number);
+  }
+
+  // The fullest names choose first, and a tensor serves one parameter.
+  std::multimap<int, std::pair<std::string, ptrdiff_t>> byDropped;
+  for (const auto &[parameter, members] : parameters) {
+    int best = 0;
+    ptrdiff_t most = 0;
+    for (int dropped = 0; dropped <= kMaxDropped; ++dropped) {
+      ptrdiff_t count = std::ranges::count_if(members, [&](size_t number) {
+        return find(paths[number], dropped) != nullptr;
+      });
+      if (count > most)
+        std::tie(best, most) = std::pair(dropped, count);
+    }
+    if (most > 0)
+      byDropped.emplace(best, std::pair(parameter, most));
+  }
+
+  std::vector<const DLTensor *> found(arguments.size());
+  std::map<const DLTensor *, std::pair<size_t, int>> owners;
+  for (const auto &[level, match] : byDropped) {
+    const auto &[parameter, count] = match;
+    const std::vector<size_t> &members = parameters[parameter];
+    auto tensorOf = [&, dropped = level](size_t number) {
+      return find(paths[number], dropped);
+    };
+    bool isTaken = false;
+    for (size_t number : members)
+      if (auto owner = owners.find(tensorOf(number)); owner != owners.end()) {
+        isTaken = true;
+        if (auto [other, dropped] = owner->second; dropped == level)
+          refuse("one weight could be both ", paths[other], " and ",
+                 paths[number], "; give it one of these names in full");
+      }
+    if (isTaken)
+      continue;
+    for (size_t number : members) {
+      found[number] = tensorOf(number);
+      if (!found[number])
+        refuse("the weight ", arguments[number], " is missing: the files have ",
+               count, " of the ", members.size(), " arrays in ", parameter);
+      owners[found[number]] = {number, level};
+    }
+  }
+  return found;
+}
+
+} // namespace plait::runtime

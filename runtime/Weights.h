@@ -1,0 +1,44 @@
+// Named tensors in safetensors files, and which arguments they are for.
+
+#pragma once
+
+#include "Memory.h"
+#include "plait/runtime.h"
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+namespace plait::runtime {
+
+class Weights {
+public:
+  struct Tensor {
+    std::string name;
+    std::vector<int64_t> shape;
+    DLTensor view;
+  };
+
+  /// A safetensors file, the JSON index of shards, or a folder with either.
+  void addPath(const std::filesystem::path &path);
+  void addFile(const Memory &file, const std::string &name);
+
+  /// In the order of their names.
+  std::vector<const Tensor *> list() const;
+  /// For each of a function's arguments, its weight or null. The arguments of
+  /// one parameter, such as `params['bias']` and `params['scale']`, must all
+  /// have one if any has. The files may leave out the start of their paths.
+  std::vector<const DLTensor *>
+  match(const std::vector<std::string> &arguments) const;
+
+private:
+  void addFolder(const std::filesystem::path &folder);
+  void addShards(const std::filesystem::path &index);
+  const DLTensor *find(std::string_view path, int dropped) const;
+
+  std::vector<Memory> files;
+  /// By dotted path.
+  std::map<std::string, Tensor, std::less<>> tensors;
+};
+
+} // namespace plait::runtime
