@@ -2,17 +2,35 @@
 
 #include "Error.h"
 #include "Tensors.h"
+#include "format/NarrowIntegers.h"
 
 #include <algorithm>
 
 namespace plait::runtime {
+
+/// Its type and shape, where bytes count as the narrower integers that are
+/// wanted.
+static std::string describeWeight(DLTensor weight, format::ElementType wanted,
+                                  const std::string &name) {
+  DLDataType narrow = toDLPack(wanted);
+  if (narrow.bits < 8 && narrow.code <= kDLUInt &&
+      sameType(weight.dtype, {narrow.code, 8, 1})) {
+    if (auto problem =
+            format::findTooWide({static_cast<const uint8_t *>(weight.data),
+                                 static_cast<size_t>(denseBytes(weight))},
+                                narrow.bits, narrow.code == kDLInt))
+      refuse("the weight for ", name, " ", *problem);
+    weight.dtype = narrow;
+  }
+  return describeType(weight);
+}
 
 static void checkWeight(const format::FunctionT &function, size_t number,
                         const DLTensor &weight) {
   const format::TensorT &argument = *function.arguments[number];
   std::string name =
       argument.name.empty() ? concat("arg", number) : argument.name;
-  if (describeType(weight) != describeType(argument))
+  if (describeWeight(weight, argument.type, name) != describeType(argument))
     refuse("the weight for ", name, " is ", describeType(weight), "; ",
            function.name, " expects ", describeType(argument));
   for (const auto &symbol : function.symbols)
@@ -24,7 +42,7 @@ static void checkWeight(const format::FunctionT &function, size_t number,
 static void checkFirstValue(const format::StateT &state,
                             const DLTensor &weight) {
   DLTensor expected = describeState(state, nullptr);
-  if (describeType(weight) != describeType(expected))
+  if (describeWeight(weight, state.type, state.name) != describeType(expected))
     refuse("the weight for ", state.name, " is ", describeType(weight),
            "; the state is ", describeType(expected));
 }

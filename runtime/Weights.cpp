@@ -19,7 +19,7 @@ using Bytes = std::span<const std::byte>;
 using nlohmann::json;
 
 /// Its floats of under 8 bits are packed, which Plait's are not.
-DLDataType parseElementType(const std::string &text, const std::string &what) {
+std::optional<DLDataType> parseElementType(const std::string &text) {
   using enum format::ElementType;
   static constexpr std::pair<std::string_view, format::ElementType> kTypes[] = {
       {"BOOL", Bool},        {"I8", I8},          {"I16", I16},
@@ -31,8 +31,7 @@ DLDataType parseElementType(const std::string &text, const std::string &what) {
   for (auto [name, type] : kTypes)
     if (name == text)
       return toDLPack(type);
-  fail(PLAIT_INVALID_FILE, what, " has the element type ", text,
-       ", which Plait lacks");
+  return std::nullopt;
 }
 
 template <typename Read>
@@ -47,14 +46,28 @@ void readJSON(Bytes bytes, const std::string &name, Read read) {
 
 void readTensor(const json &entry, Bytes data, const std::string &what,
                 Weights::Tensor &tensor) {
-  entry.at("shape").get_to(tensor.shape);
+  for (const char *key : {"dtype", "shape", "data_offsets"})
+    if (!entry.contains(key))
+      fail(PLAIT_INVALID_FILE, what, " is damaged: it has no ", key);
+  for (const char *key : {"shape", "data_offsets"})
+    if (!std::ranges::all_of(entry[key], &json::is_number_unsigned))
+      fail(PLAIT_INVALID_FILE, what, " is damaged: its ", key, " is ",
+           entry[key].dump(), "; it must list whole numbers from 0 on");
+  std::string typeText = entry["dtype"];
+  std::optional<DLDataType> type = parseElementType(typeText);
+  if (!type) {
+    tensor.obstacle =
+        concat(what, " has the element type ", typeText, ", which Plait lacks");
+    return;
+  }
+  entry["shape"].get_to(tensor.shape);
   DLTensor &view = tensor.view;
   view.device = {kDLCPU, 0};
   view.ndim = static_cast<int>(tensor.shape.size());
-  view.dtype = parseElementType(entry.at("dtype"), what);
+  view.dtype = *type;
   view.shape = tensor.shape.data();
   auto [begin, end] =
-      entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
+      entry["data_offsets"].get<std::pair<uint64_t, uint64_t>>();
   int64_t size = denseBytes(view);
   if (size < 0 || begin > end || end - begin != static_cast<uint64_t>(size))
     fail(PLAIT_INVALID_FILE, what, " is damaged: the offsets [", begin, ", ",
@@ -96,7 +109,10 @@ void Weights::addFile(const Memory &file, const std::string &name) {
 void Weights::addShards(const fs::path &index) {
   std::set<std::string> shards;
   readJSON(mapFile(index).bytes(), index, [&](const json &contents) {
-    for (const json &shard : contents.at("weight_map"))
+    if (!contents.contains("weight_map"))
+      fail(PLAIT_INVALID_FILE, index.native(),
+           " is damaged: an index of shards needs a weight_map");
+    for (const json &shard : contents["weight_map"])
       shards.insert(shard.get<std::string>());
   });
   for (const std::string &shard : shards) {
@@ -136,11 +152,12 @@ std::vector<const Weights::Tensor *> Weights::list() const {
   std::vector<const Tensor *> all;
   all.reserve(tensors.size());
   for (const auto &[path, tensor] : tensors)
-    all.push_back(&tensor);
+    if (!tensor.obstacle)
+      all.push_back(&tensor);
   return all;
 }
 
-const DLTensor *Weights::find(std::string_view path, int dropped) const {
+const Weights::Tensor *Weights::find(std::string_view path, int dropped) const {
   for (; dropped > 0; --dropped) {
     size_t dot = path.find('.');
     if (dot == std::string_view::npos)
@@ -148,7 +165,7 @@ const DLTensor *Weights::find(std::string_view path, int dropped) const {
     path.remove_prefix(dot + 1);
   }
   auto found = tensors.find(path);
-  return found == tensors.end() ? nullptr : &found->second.view;
+  return found == tensors.end() ? nullptr : &found->second;
 }
 
 std::vector<const DLTensor *>
@@ -180,7 +197,7 @@ Weights::match(const std::vector<std::string> &arguments) const {
   }
 
   std::vector<const DLTensor *> found(arguments.size());
-  std::map<const DLTensor *, std::pair<size_t, int>> owners;
+  std::map<const Tensor *, std::pair<size_t, int>> owners;
   for (const auto &[level, match] : byDropped) {
     const auto &[parameter, count] = match;
     const std::vector<size_t> &members = parameters[parameter];
@@ -198,11 +215,14 @@ Weights::match(const std::vector<std::string> &arguments) const {
     if (isTaken)
       continue;
     for (size_t number : members) {
-      found[number] = tensorOf(number);
-      if (!found[number])
+      const Tensor *tensor = tensorOf(number);
+      if (!tensor)
         refuse("the weight ", arguments[number], " is missing: the files have ",
                count, " of the ", members.size(), " arrays in ", parameter);
-      owners[found[number]] = {number, level};
+      if (tensor->obstacle)
+        fail(PLAIT_INVALID_FILE, *tensor->obstacle);
+      found[number] = &tensor->view;
+      owners[tensor] = {number, level};
     }
   }
   return found;

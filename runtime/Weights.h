@@ -7,6 +7,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace plait::runtime {
@@ -17,13 +18,15 @@ public:
     std::string name;
     std::vector<int64_t> shape;
     DLTensor view;
+    /// Why it cannot be used, which matters only if it is needed.
+    std::optional<std::string> obstacle;
   };
 
   /// A safetensors file, the JSON index of shards, or a folder with either.
   void addPath(const std::filesystem::path &path);
   void addFile(const Memory &file, const std::string &name);
 
-  /// In the order of their names.
+  /// Those that can be used, in the order of their names.
   std::vector<const Tensor *> list() const;
   /// For each of a function's arguments, its weight or null. The arguments of
   /// one parameter, such as `params['bias']` and `params['scale']`, must all
@@ -34,7 +37,7 @@ public:
 private:
   void addFolder(const std::filesystem::path &folder);
   void addShards(const std::filesystem::path &index);
-  const DLTensor *find(std::string_view path, int dropped) const;
+  const Tensor *find(std::string_view path, int dropped) const;
 
   std::vector<Memory> files;
   /// By dotted path.

@@ -42,7 +42,7 @@ Attribute parsePlanBounds(AsmParser &parser) {
                           parser.parseComma() || parse(parser, max))) ||
       parser.parseGreater())
     return {};
-  return ProfileAttr::get(parser.getContext(), min, none, max);
+  return ProfileAttr::get(parser.getContext(), min, none, max, kind);
 }
 
 Attribute parseShapeProfile(AsmParser &parser) {
@@ -55,7 +55,7 @@ Attribute parseShapeProfile(AsmParser &parser) {
       parseField("opt", typical) || parser.parseComma() ||
       parseField("max", max) || parser.parseGreater())
     return {};
-  return ProfileAttr::get(parser.getContext(), min, typical, max);
+  return ProfileAttr::get(parser.getContext(), min, typical, max, "");
 }
 
 } // namespace plait

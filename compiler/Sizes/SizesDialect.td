@@ -91,11 +91,12 @@ def SymbolAttr : Sizes_Attr<"Symbol", "symbol"> {
 def ProfileAttr : Sizes_Attr<"Profile", "profile"> {
   let summary = "The smallest, typical and largest of each dimension or element of an argument";
   let description = [{
-    `#plan.bounds` and `#tensorrt.shape_profile` are read as this. `typical` may be empty.
+    `#plan.bounds` and `#tensorrt.shape_profile` are read as this. `typical` may be empty. `kind`
+    is "shape" or "value", or empty where it may be either.
   }];
   let parameters = (ins "::mlir::DenseI64ArrayAttr":$min, "::mlir::DenseI64ArrayAttr":$typical,
-                        "::mlir::DenseI64ArrayAttr":$max);
-  let assemblyFormat = "`<` $min `,` $typical `,` $max `>`";
+                        "::mlir::DenseI64ArrayAttr":$max, StringRefParameter<>:$kind);
+  let assemblyFormat = "`<` $min `,` $typical `,` $max `,` $kind `>`";
 }
 
 def ConstraintAttr : Sizes_Attr<"Constraint", "constraint"> {

@@ -257,7 +257,8 @@ plait_error *plait_weights_open_copy(const void *data, size_t size,
                                      const char *name, plait_weights **weights);
 void plait_weights_destroy(plait_weights *weights);
 
-/** In the order of their names, and NULL after the last. `name` may be NULL. */
+/** In the order of their names, and NULL after the last. `name` may be NULL.
+ * Tensors of an element type that Plait lacks are left out. */
 const DLTensor *plait_weights_get(const plait_weights *weights, size_t index,
                                   const char **name);
 

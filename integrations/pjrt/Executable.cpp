@@ -48,6 +48,10 @@ public:
   Program(Executable compiled, std::string key, const plait_call_limits &limits)
       : executable(std::move(compiled)), function(executable.function()),
         key(std::move(key)), limits(limits) {
+    if (function.decides_shapes)
+      throw Error(PLAIT_UNSUPPORTED,
+                  "a result's size depends on data, but JAX needs it before "
+                  "the call; use plait.compile");
     // This refuses what cannot run here.
     idle.push_back(std::make_unique<Caller>(executable));
     for (const plait_tensor_info *result : resultsOf(function)) {

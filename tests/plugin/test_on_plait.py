@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from jax import lax
 from jax.experimental import checkify, io_callback, sparse
+from jax.extend.backend import get_backend, get_compile_options
 from numpy.testing import assert_allclose, assert_array_equal
 
 X = np.random.default_rng(0).standard_normal((6, 6)).astype(np.float32)
@@ -194,3 +195,14 @@ def test_many_threads():
     threads = [threading.Thread(target=work, args=[n]) for n in range(4)]
     [thread.start() for thread in threads], [thread.join() for thread in threads]
     assert_allclose([list(totals[n]) for n in range(4)], [[0], [1], [2], [3]], atol=1e-4)
+
+
+def test_a_result_whose_size_depends_on_data_is_refused():
+    text = """func.func @main(%x: tensor<3xf32>, %k: tensor<f32>) -> tensor<?xf32> {
+      %n = stablehlo.convert %k : (tensor<f32>) -> tensor<i32>
+      %0 = stablehlo.set_dimension_size %x, %n, dim = 0
+          : (tensor<3xf32>, tensor<i32>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }"""
+    with pytest.raises(jax.errors.JaxRuntimeError, match="a result's size depends on data"):
+        get_backend().compile_and_load(text, jax.devices(), get_compile_options(1, 1))

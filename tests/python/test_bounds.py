@@ -183,8 +183,9 @@ def test_a_bad_product(layers, bounds, cause):
         (
             f"tensorrt.shape_profile = {PROFILE}, "
             "plan.shape_bounds = #plan.bounds<shape, [40, 64], [50, 64]>",
-            r"accepts no arg0.0 in 40\.\.50",
+            r"shape_profile of argument 0 allows arg0.0 = 1\.\.32, which contradicts the plan.shape",
         ),
+        (f"plan.shape_bounds = {VALUES}", "of the kind value; it needs the kind shape"),
     ],
 )
 def test_a_bad_attribute(attributes, cause):
@@ -214,3 +215,63 @@ def test_a_product_that_no_sizes_give():
     bounds = {"arg0.0": (2, 3), "arg0.1": (2, 3), "arg0.0*arg0.1": (7, 8)}
     with pytest.raises(plait.CompileError, match=r"no sizes .* a value in 7\.\.8"):
         plait.compile(negate("", "tensor<?x?xf32>"), bounds=bounds)
+
+
+def test_an_option_that_contradicts_an_attribute():
+    with pytest.raises(plait.CompileError, match=r"40\.\.50, .* plan.shape_bounds of argument 0"):
+        plait.compile(negate(f"plan.shape_bounds = {BOUNDS}"), bounds={"arg0.0": (40, 50)})
+
+
+def test_a_fixed_dimension_has_its_name():
+    text = negate('tensorrt.dimension_names = {"1" = "width"}')
+    assert plait.compile(text, bounds={"width": (1, 64)})(np.ones((1, 64), "f"))[0].sum() == -64
+    with pytest.raises(plait.CompileError, match=r"width = 64 is outside its bound 1\.\.32"):
+        plait.compile(text, bounds={"width": (1, 32)})
+
+
+def test_a_value_may_be_negative():
+    function = plait.compile(negate("", "tensor<i32>"), bounds={"arg0": (-3, 3)})
+    assert function(-3) == (3,)
+    with pytest.raises(plait.ArgumentError, match=r"holds arg0 = -4; .* allows -3\.\.3"):
+        function(-4)
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        "",
+        f"plan.value_bounds = #plan.bounds<value, dense<[0, {-(2**63)}]> : tensor<2xi64>, "
+        f"dense<[9, {2**63 - 1}]> : tensor<2xi64>>",
+    ],
+)
+def test_the_neighbour_of_a_size_keeps_all_its_bits(attributes):
+    function = plait.compile(f"""
+    func.func @main(%x: tensor<2xi64> {{{attributes}}}) -> (tensor<?xi32>, tensor<1xi64>) {{
+      %n = stablehlo.slice %x [0:1] : (tensor<2xi64>) -> tensor<1xi64>
+      %seed = stablehlo.slice %x [1:2] : (tensor<2xi64>) -> tensor<1xi64>
+      %0 = stablehlo.dynamic_iota %n, dim = 0 : (tensor<1xi64>) -> tensor<?xi32>
+      return %0, %seed : tensor<?xi32>, tensor<1xi64>
+    }}""")
+    for seed in (2**63 - 1, -(2**63)):
+        assert [x.tolist() for x in function([2, seed])] == [[0, 1], [seed]]
+
+
+def test_a_results_bounds_limit_the_arguments():
+    function = plait.compile("""!t = tensor<?xf32>
+    func.func @main(%x: !t) -> (!t {plan.shape_bounds = #plan.bounds<shape, [4], [9]>}) {
+      %0 = stablehlo.concatenate %x, %x, dim = 0 : (!t, !t) -> !t
+      return %0 : !t
+    }""")
+    assert function.bounds == {"arg0.0": (2, 4)}
+
+
+def test_set_dimension_size_stays_within_its_operands_bound():
+    text = """func.func @main(%x: tensor<?xf32>, %n: tensor<i32>) -> tensor<?xf32> {
+      %0 = stablehlo.set_dimension_size %x, %n, dim = 0
+          : (tensor<?xf32>, tensor<i32>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }"""
+    function = plait.compile(text, bounds={"arg0.0": (1, 8)})
+    assert function([5, 6, 7], 2)[0].tolist() == [5, 6]
+    with pytest.raises(plait.ArgumentError, match=r"holds arg1 = 9; .* allows 0\.\.8"):
+        function([5, 6, 7], 9)

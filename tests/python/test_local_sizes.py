@@ -282,3 +282,73 @@ def test_a_namesake_may_decide_its_shape(level):
     }"""
     function = plait.compile([fixed, POSITIVES.replace("LENGTH", "3")], opt_level=level)
     assert [function(x)[0].tolist() for x in ([-5], [2, -1, 3])] == [[-5], [9, 4]]
+
+
+def test_a_results_attribute_is_a_bound(level):
+    bounds = "{plan.shape_bounds = #plan.bounds<shape, [1, 1], [3, 5]>}"
+    text = ROUNDED.replace("tensor<?x?xi32 BOUNDS> {", f"(tensor<?x?xi32> {bounds}) {{")
+    function = plait.compile(text.replace("BOUNDS", ""), opt_level=level)
+    assert function([1, 5])[0].tolist() == [[0, 1, 2, 3, 4]]
+    with pytest.raises(plait.ExecutionError, match=r"size.0 = 4; .* allows 1\.\.3"):
+        function([4, 5])
+
+
+@pytest.mark.parametrize(
+    "first, test, step, counts",
+    [
+        ("%zero", "LT, %i, %m", "add %i, %two", range(0, 7, 2)),
+        ("%zero", "GE, %m, %i", "add %two, %i", range(0, 8, 2)),
+        ("%n", "GT, %i, %two", "subtract %i, %two", range(7, 2, -2)),
+    ],
+)
+def test_a_loops_counter_is_a_size(level, first, test, step, counts):
+    text = f"""!i = tensor<i32>
+    func.func @main(%x: tensor<f32>) -> !i {{
+      %zero = stablehlo.constant dense<0> : !i
+      %two = stablehlo.constant dense<2> : !i
+      %most = stablehlo.constant dense<100> : !i
+      %k = stablehlo.convert %x : (tensor<f32>) -> !i
+      %n = stablehlo.minimum %k, %most : !i
+      %0:3 = stablehlo.while(%i = {first}, %m = %n, %total = %zero) : !i, !i, !i
+      cond {{
+        %more = stablehlo.compare {test} : (!i, !i) -> tensor<i1>
+        stablehlo.return %more : tensor<i1>
+      }} do {{
+        %list = stablehlo.reshape %i : (!i) -> tensor<1xi32>
+        %all = stablehlo.dynamic_iota %list, dim = 0 : (tensor<1xi32>) -> tensor<?xi32>
+        %sum = {SUM.format("%all", "%total")} : (tensor<?xi32>, !i) -> !i
+        %j = stablehlo.{step} : !i
+        stablehlo.return %j, %m, %sum : !i, !i, !i
+      }}
+      return %0#2 : !i
+    }}"""
+    assert plait.compile(text, opt_level=level)(7) == (sum(sum(range(i)) for i in counts),)
+
+
+@pytest.mark.parametrize("op, expected", [("divide", [4, 12, 0]), ("remainder", [0, 0, 12])])
+def test_a_quotient_is_no_larger_than_its_dividend(level, op, expected):
+    text = f"""!i = tensor<1xi32>
+    func.func @main(%x: tensor<1xf32>) -> tensor<?xi32> {{
+      %twelve = stablehlo.constant dense<12> : !i
+      %k = stablehlo.convert %x : (tensor<1xf32>) -> !i
+      %n = stablehlo.{op} %twelve, %k : !i
+      %0 = stablehlo.dynamic_iota %n, dim = 0 : (!i) -> tensor<?xi32>
+      return %0 : tensor<?xi32>
+    }}"""
+    function = plait.compile(text, opt_level=level)
+    assert [len(function([k])[0]) for k in (3, 1, 99)] == expected
+
+
+def test_an_assertion_on_data_is_checked_while_running(level):
+    text = """!f = tensor<f32>
+    func.func @main(%x: !f, %limit: !f) -> !f {
+      %ok = stablehlo.compare LT, %x, %limit : (!f, !f) -> tensor<i1>
+      stablehlo.custom_call @shape_assertion(%ok, %x, %limit)
+          {has_side_effect = true, error_message = "{0} is not below {1}"}
+          : (tensor<i1>, !f, !f) -> ()
+      return %x : !f
+    }"""
+    function = plait.compile(text, opt_level=level)
+    assert function(1, 2) == (1,)
+    with pytest.raises(plait.ExecutionError, match="3.0 is not below 2.0"):
+        function(3, 2)

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
-from safetensors.numpy import save_file
+from safetensors.numpy import save, save_file
 
 import plait
 
@@ -119,6 +119,56 @@ def test_bad_files_of_weights(bind):
     ]:
         with pytest.raises(plait.Error, match=cause):
             bind(paths)
+
+
+def with_entry(name, entry):
+    """The usual weights, with one entry of their header replaced."""
+    whole = save(weights())
+    end = 8 + int.from_bytes(whole[:8], "little")
+    header = json.dumps(json.loads(whole[8:end]) | {name: entry}).encode()
+    Path("w").write_bytes(len(header).to_bytes(8, "little") + header + whole[end:])
+    return "w"
+
+
+def test_a_foreign_element_type_matters_only_if_it_is_needed(bind):
+    packed = {"dtype": "F4", "shape": [48], "data_offsets": [0, 24]}
+    assert_runs(bind(with_entry("spare", packed)), weights())
+    with pytest.raises(plait.Error, match="dense.bias in w has the element type F4, which Plait"):
+        bind(with_entry("dense.bias", packed))
+
+
+@pytest.mark.parametrize(
+    "entry, cause",
+    [
+        ({"shape": [48.5], "data_offsets": [0, 192]}, r"its shape is \[48.5\]; it must list whole"),
+        ({"shape": [48], "data_offsets": [-192, 0]}, "its data_offsets is"),
+        ({"shape": [48]}, "it has no data_offsets"),
+    ],
+)
+def test_a_damaged_entry(bind, entry, cause):
+    with pytest.raises(plait.Error, match=f"dense.bias in w is damaged: {cause}"):
+        bind(with_entry("dense.bias", {"dtype": "F32"} | entry))
+
+
+@pytest.mark.parametrize("at_load", [False, True])
+@pytest.mark.parametrize("element, least, most", [("i4", -8, 7), ("ui4", 0, 15), ("i2", -2, 1)])
+def test_narrow_integers_come_as_bytes(cli, at_load, element, least, most):
+    kind, wide = f"tensor<64x32x{element}>", "tensor<64x32xf32>"
+    text = f"""func.func @main(%w: {kind}, %x: tensor<64xf32>) -> tensor<32xf32> {{
+      %0 = stablehlo.convert %w : ({kind}) -> {wide}
+      %1 = stablehlo.dot %x, %0 : (tensor<64xf32>, {wide}) -> tensor<32xf32>
+      return %1 : tensor<32xf32>
+    }}"""
+    plait.compile(text).save("a.plait")
+
+    def bind(table):
+        save_file({"arg0": table.astype(np.int8 if least else np.uint8)}, "w")
+        return plait.load("a.plait", weights="w") if at_load else plait.compile(text, weights="w")
+
+    table = np.random.default_rng(0).integers(least, most + 1, (64, 32))
+    assert bind(table)(np.arange(64, dtype="f"))[0].tolist() == (np.arange(64) @ table).tolist()
+    with pytest.raises(plait.Error, match=f"arg0 holds {most + 1}; .* allow {least}..{most}"):
+        bind(table + 1)
 
 
 def test_the_output_may_not_replace_the_weights(cli, model):

@@ -6,6 +6,7 @@
 #include "StableHLO/IR/UnusedOptions.h"
 #include "StableHLO/Import/Import.h"
 #include "format/Names.h"
+#include "format/NarrowIntegers.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/AsmState.h"
 #include "plait/runtime.h"
@@ -44,6 +45,13 @@ std::string describe(StringRef element, ArrayRef<int64_t> shape) {
   return element.str() + "[" + llvm::join(sizes, ", ") + "]";
 }
 
+/// Zero, unless it is an integer that safetensors holds in a wider byte.
+unsigned bitsIfNarrow(Type element) {
+  return element.isInteger(2) || element.isInteger(4)
+             ? element.getIntOrFloatBitWidth()
+             : 0;
+}
+
 /// Large ones stay in their files, as they do on import.
 ElementsAttr toAttribute(const DLTensor &weight, ShapedType type,
                          const Weights &owner) {
@@ -52,6 +60,11 @@ ElementsAttr toAttribute(const DLTensor &weight, ShapedType type,
                        plait_tensor_bytes(&weight));
   if (type.getElementType().isInteger(1))
     return DenseElementsAttr::get(type, ArrayRef(SmallVector<bool>(bytes)));
+  if (unsigned bits = bitsIfNarrow(type.getElementType()))
+    return DenseElementsAttr::getFromRawBuffer(
+        type, llvm::map_to_vector(bytes, [&](char byte) {
+          return static_cast<char>(byte & llvm::maxUIntN(bits));
+        }));
   if (bytes.size() <= kMaxUniquedBytes)
     return DenseElementsAttr::getFromRawBuffer(type, bytes);
   return DenseResourceElementsAttr::get(type, "weight",
@@ -222,14 +235,25 @@ LogicalResult Binder::bind(BlockArgument argument, const DLTensor &weight,
   auto type = cast<RankedTensorType>(argument.getType());
   Type element = storedElementOf(type);
   ArrayRef shape(weight.shape, weight.ndim);
-  if (nameOf(element) != plait_dtype_name(weight.dtype) ||
-      failed(verifyCompatibleShape(shape, type.getShape())))
+  auto refuse = [&] {
     return emitError(entry.getLoc())
            << "the weight for "
-           << (names[number].empty() ? pathOf(number) : names[number]) << " is "
-           << describe(plait_dtype_name(weight.dtype), shape) << "; "
-           << entry.getName() << " expects "
-           << describe(nameOf(element), type.getShape());
+           << (names[number].empty() ? pathOf(number) : names[number]) << " ";
+  };
+  unsigned bits = bitsIfNarrow(element);
+  bool isSigned = !element.isUnsignedInteger();
+  StringRef given = plait_dtype_name(weight.dtype);
+  if (given != (bits ? (isSigned ? "i8" : "u8") : nameOf(element)) ||
+      failed(verifyCompatibleShape(shape, type.getShape())))
+    return refuse() << "is " << describe(given, shape) << "; "
+                    << entry.getName() << " expects "
+                    << describe(nameOf(element), type.getShape());
+  if (bits)
+    if (auto problem = format::findTooWide(
+            {static_cast<const uint8_t *>(weight.data),
+             static_cast<size_t>(plait_tensor_bytes(&weight))},
+            static_cast<int>(bits), isSigned))
+      return refuse() << *problem;
 
   ElementsAttr data =
       toAttribute(weight, RankedTensorType::get(shape, element), owner);

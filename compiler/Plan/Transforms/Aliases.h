@@ -19,6 +19,11 @@ public:
   mlir::Value originOf(mlir::Value value);
   /// The uses of `value` and of its views.
   llvm::SmallVector<mlir::OpOperand *> usesOf(mlir::Value value);
+  /// Null if it is native code already.
+  mlir::func::FuncOp calleeOf(CallOp call) {
+    return symbols.lookupNearestSymbolFrom<mlir::func::FuncOp>(
+        call, call.getCallee());
+  }
 
 private:
   mlir::SymbolTableCollection symbols;

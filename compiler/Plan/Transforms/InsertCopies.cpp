@@ -172,6 +172,44 @@ void claimArguments(func::FuncOp function, Aliases &aliases) {
           builder.getI64IntegerAttr(argument.getArgNumber()));
 }
 
+/// Whether `callee` has done with `old` before it starts on `next`.
+bool canTakeOver(func::FuncOp callee, BlockArgument old, Value next,
+                 Aliases &aliases) {
+  Operation *writer = aliases.originOf(next).getDefiningOp();
+  return writer && llvm::all_of(aliases.usesOf(old), [&](OpOperand *use) {
+           Operation *reader =
+               callee.front().findAncestorOpInBlock(*use->getOwner());
+           auto overwritten = aliases.effectsOf(reader).overwrites;
+           return reader->isBeforeInBlock(writer) &&
+                  !llvm::is_contained(llvm::make_second_range(overwritten),
+                                      use->getOperandNumber());
+         });
+}
+
+/// A function that is the only reader of a carried value may write the next one
+/// in its place, and the loop then needs no second buffer.
+void offerCarriedBuffers(scf::WhileOp loop, Aliases &aliases) {
+  for (auto [old, next] :
+       llvm::zip(loop.getAfterArguments(), loop.getYieldOp().getOperands())) {
+    auto result = dyn_cast<OpResult>(aliases.viewed(next));
+    SmallVector<OpOperand *> uses = aliases.usesOf(old);
+    auto call = result ? dyn_cast<CallOp>(result.getOwner()) : nullptr;
+    if (!call || uses.size() != 1 || uses[0]->getOwner() != call ||
+        aliases.usesOf(result).size() != 1 ||
+        fitsOnStack(bytesOf(old.getType())))
+      continue;
+    auto callee = aliases.calleeOf(call);
+    if (!callee || callee->hasAttr(kScratch))
+      continue;
+    unsigned argument = uses[0]->getOperandNumber(),
+             number = result.getResultNumber();
+    if (canTakeOver(callee, callee.getArgument(argument),
+                    callee.front().back().getOperand(number), aliases))
+      callee.setResultAttr(number, kOverwrites,
+                           Builder(loop).getI64IntegerAttr(argument));
+  }
+}
+
 struct InsertCopiesPass : impl::InsertCopiesPassBase<InsertCopiesPass> {
   void runOnOperation() override { insertCopies(getOperation()); }
 };
@@ -180,6 +218,7 @@ struct InsertCopiesPass : impl::InsertCopiesPassBase<InsertCopiesPass> {
 
 void insertCopies(ModuleOp module) {
   Aliases aliases;
+  module.walk([&](scf::WhileOp loop) { offerCarriedBuffers(loop, aliases); });
   for (func::FuncOp function : unplannedFunctions(module)) {
     takeOverUpdatedValues(function, aliases);
     if (function->getParentOp() != module)

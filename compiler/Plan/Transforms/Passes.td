@@ -124,8 +124,9 @@ def InsertCopiesPass : Pass<"plan-insert-copies", "::mlir::ModuleOp"> {
     Afterwards an op overwrites only a value that nothing reads later, and each value that a
     block hands on can be computed straight into its destination. An update is delayed until
     after the reads of the old value where it can be, and works on a copy where not. A nested
-    module's function may overwrite its arguments, and says so for its callers. A loop that reads
-    a large value while it writes the next one swaps two buffers. Each `scf.index_switch` becomes a
+    module's function may overwrite its arguments, and says so for its callers. It may also put a
+    loop's next value where the old one was, if it is the only reader and has done with that. A loop
+    that reads a large value while it writes the next one swaps two buffers. Each `scf.index_switch` becomes a
     `plan.switch`, so that its branches update in place too.
 
     ```mlir

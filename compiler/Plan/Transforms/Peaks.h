@@ -24,10 +24,7 @@ public:
   Peak of(mlir::Block &block);
   /// What the op that defines `value` allocates for it.
   int64_t newBytesOf(mlir::Value value);
-  mlir::func::FuncOp calleeOf(CallOp call) {
-    return symbols.lookupNearestSymbolFrom<mlir::func::FuncOp>(
-        call, call.getCallee());
-  }
+  mlir::func::FuncOp calleeOf(CallOp call) { return aliases.calleeOf(call); }
 
 private:
   Peak inside(mlir::Operation *op);
@@ -37,7 +34,6 @@ private:
 
   Ranges ranges, point;
   Aliases aliases;
-  mlir::SymbolTableCollection symbols;
   llvm::DenseMap<mlir::Type, int64_t> bytes;
 };
 

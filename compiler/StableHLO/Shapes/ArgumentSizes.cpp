@@ -15,9 +15,31 @@ static Attribute attributeOf(BlockArgument argument, StringRef name) {
       .getArgAttr(argument.getArgNumber(), name);
 }
 
-static InFlightDiagnostic refuse(BlockArgument argument, StringRef attribute) {
-  return emitError(argument.getLoc())
-         << "the " << attribute << " of argument " << argument.getArgNumber();
+namespace {
+/// An argument or a result.
+struct Slot {
+  std::string name;
+  Location location;
+  RankedTensorType type;
+  DictionaryAttr attributes;
+
+  Attribute get(StringRef attribute) const {
+    return attributes ? attributes.get(attribute) : nullptr;
+  }
+  std::string describe(StringRef attribute) const {
+    return "the " + attribute.str() + " of " + name;
+  }
+  InFlightDiagnostic refuse(StringRef attribute) const {
+    return emitError(location) << describe(attribute);
+  }
+};
+} // namespace
+
+static Interval rangeOfType(Type integer, unsigned mostBits) {
+  unsigned bits = std::min(integer.getIntOrFloatBitWidth(), mostBits);
+  if (integer.isUnsignedInteger())
+    return {0, static_cast<int64_t>(llvm::maxUIntN(std::min(bits, 63U)))};
+  return {llvm::minIntN(bits), llvm::maxIntN(bits)};
 }
 
 /// The names of an argument's element: by position, and by the argument's own.
@@ -38,90 +60,94 @@ static SmallVector<std::string> namesOf(BlockArgument argument,
 
 /// One for each of `count` numbers, or none if the profile says nothing.
 static FailureOr<SmallVector<Bound>>
-readProfile(BlockArgument argument, StringRef attribute, size_t count) {
-  Attribute given = attributeOf(argument, attribute);
+readProfile(const Slot &slot, StringRef attribute, size_t count) {
+  Attribute given = slot.get(attribute);
   auto profile = dyn_cast_or_null<ProfileAttr>(given);
   if (given && !profile)
-    return refuse(argument, attribute)
+    return slot.refuse(attribute)
            << " is " << given
            << "; it must be a #plan.bounds or a #tensorrt.shape_profile";
   SmallVector<Bound> bounds;
   if (!profile || (profile.getMin().empty() && profile.getMax().empty()))
     return bounds;
+  if (StringRef kind = profile.getKind(),
+      wanted =
+          llvm::is_contained(kShapeProfiles, attribute) ? "shape" : "value";
+      !kind.empty() && kind != wanted)
+    return slot.refuse(attribute) << " holds bounds of the kind " << kind
+                                  << "; it needs the kind " << wanted;
   ArrayRef<int64_t> low = profile.getMin(), high = profile.getMax(),
                     typical = profile.getTypical();
   for (size_t size :
        {low.size(), high.size(), typical.empty() ? count : typical.size()})
     if (size != count)
-      return refuse(argument, attribute)
-             << " lists " << size << " numbers, but " << argument.getType()
-             << " needs " << count;
+      return slot.refuse(attribute) << " lists " << size << " numbers, but "
+                                    << slot.type << " needs " << count;
   for (size_t i : llvm::seq(count)) {
-    Bound &bound = bounds.emplace_back("", low[i], std::nullopt, high[i]);
+    Bound &bound = bounds.emplace_back("", low[i], std::nullopt, high[i],
+                                       slot.describe(attribute));
     if (!typical.empty())
       bound.typical = typical[i];
     if (bound.min > bound.max)
-      return refuse(argument, attribute)
-             << " is empty: its minimum " << bound.min
-             << " is above its maximum " << bound.max;
+      return slot.refuse(attribute) << " is empty: its minimum " << bound.min
+                                    << " is above its maximum " << bound.max;
     if (!typical.empty() && (typical[i] < bound.min || typical[i] > bound.max))
-      return refuse(argument, attribute)
+      return slot.refuse(attribute)
              << " has the typical value " << typical[i] << ", outside "
              << bound.min << ".." << bound.max;
   }
   return bounds;
 }
 
-static LogicalResult readShapeProfiles(BlockArgument argument,
-                                       ArgumentSizes &sizes) {
-  const Shape &shape = sizes.shapes.back();
+/// Hands over the bounds of each dynamic dimension.
+static LogicalResult readShapeProfiles(const Slot &slot,
+                                       function_ref<void(size_t, Bound)> take) {
   for (StringRef attribute : kShapeProfiles) {
-    auto bounds = readProfile(argument, attribute, shape.size());
+    auto bounds = readProfile(slot, attribute, slot.type.getRank());
     if (failed(bounds))
       return failure();
-    for (auto [bound, size] : llvm::zip(*bounds, shape)) {
-      if (std::optional<int64_t> fixed = size.constant()) {
-        if (*fixed < bound.min || *fixed > bound.max)
-          return refuse(argument, attribute)
-                 << " allows " << bound.min << ".." << bound.max << " where "
-                 << argument.getType() << " has " << *fixed;
-        continue;
-      }
-      bound.name = size.str();
-      sizes.bounds.push_back(bound);
+    for (auto [dimension, bound, size] : llvm::enumerate(
+             *bounds, slot.type.getShape().take_front(bounds->size()))) {
+      if (ShapedType::isDynamic(size))
+        take(dimension, bound);
+      else if (size < bound.min || size > bound.max)
+        return slot.refuse(attribute)
+               << " allows " << bound.min << ".." << bound.max << " where "
+               << slot.type << " has " << size;
     }
   }
   return success();
 }
 
-static LogicalResult readValueProfiles(BlockArgument argument,
+static LogicalResult readValueProfiles(BlockArgument argument, const Slot &slot,
                                        ArgumentSizes &sizes) {
   for (StringRef attribute : kValueProfiles) {
-    if (!attributeOf(argument, attribute))
+    if (!slot.get(attribute))
       continue;
     if (!canHoldSizes(argument)) {
-      emitWarning(argument.getLoc())
-          << "the " << attribute << " of argument " << argument.getArgNumber()
+      emitWarning(slot.location)
+          << slot.describe(attribute)
           << " is not checked; only up to 32 integers can be sizes";
       continue;
     }
-    auto bounds =
-        readProfile(argument, attribute,
-                    cast<ShapedType>(argument.getType()).getNumElements());
+    auto bounds = readProfile(slot, attribute, slot.type.getNumElements());
     if (failed(bounds))
       return failure();
+    // A list must say something of a seed or a hash beside a size.
+    Interval any = rangeOfType(slot.type.getElementType(), 64);
     for (auto [element, bound] : llvm::enumerate(*bounds)) {
       bound.name = namesOf(argument, element).front();
-      sizes.bounds.push_back(bound);
+      if (bound.min > any.min || bound.max < any.max)
+        sizes.bounds.push_back(bound);
     }
   }
   return success();
 }
 
-static LogicalResult readNames(BlockArgument argument, ArgumentSizes &sizes) {
-  Attribute given = attributeOf(argument, kDimensionNames);
+static LogicalResult readNames(const Slot &slot, ArgumentSizes &sizes) {
+  Attribute given = slot.get(kDimensionNames);
   if (given && !isa<DictionaryAttr>(given))
-    return refuse(argument, kDimensionNames) << " must be a dictionary";
+    return slot.refuse(kDimensionNames) << " must be a dictionary";
   const Shape &shape = sizes.shapes.back();
   for (NamedAttribute entry : given ? cast<DictionaryAttr>(given).getValue()
                                     : ArrayRef<NamedAttribute>()) {
@@ -129,7 +155,7 @@ static LogicalResult readNames(BlockArgument argument, ArgumentSizes &sizes) {
     auto name = dyn_cast<StringAttr>(entry.getValue());
     if (!llvm::to_integer(entry.getName().getValue(), dimension, 10) ||
         dimension >= shape.size() || !name || name.empty())
-      return refuse(argument, kDimensionNames)
+      return slot.refuse(kDimensionNames)
              << " has " << entry.getName() << " = " << entry.getValue()
              << "; it needs a dimension below " << shape.size()
              << ", and a name";
@@ -148,15 +174,15 @@ static LogicalResult readNames(BlockArgument argument, ArgumentSizes &sizes) {
 }
 
 /// A bound under a misspelt name would never be checked.
-static LogicalResult checkProfileNames(func::FuncOp function,
-                                       BlockArgument argument) {
-  for (NamedAttribute attribute :
-       function_interface_impl::getArgAttrs(function, argument.getArgNumber()))
+static LogicalResult checkProfileNames(const Slot &slot) {
+  if (!slot.attributes)
+    return success();
+  for (NamedAttribute attribute : slot.attributes)
     if (StringRef name = attribute.getName();
         isa<ProfileAttr>(attribute.getValue()) &&
         !llvm::is_contained(kShapeProfiles, name) &&
         !llvm::is_contained(kValueProfiles, name))
-      return refuse(argument, name)
+      return slot.refuse(name)
              << " is unknown; bounds go in "
              << llvm::join(ArrayRef(kShapeProfiles), ", ") << ", "
              << llvm::join(ArrayRef(kValueProfiles), " or ");
@@ -189,7 +215,6 @@ static void addDimensions(BlockArgument argument, RankedTensorType type,
 FailureOr<ArgumentSizes> ArgumentSizes::read(func::FuncOp function,
                                              SizeSolver &solver) {
   ArgumentSizes sizes;
-  sizes.values.resize(function.getNumArguments());
   for (BlockArgument argument : function.getArguments()) {
     auto type = dyn_cast<RankedTensorType>(argument.getType());
     if (!type)
@@ -197,32 +222,43 @@ FailureOr<ArgumentSizes> ArgumentSizes::read(func::FuncOp function,
              << "argument " << argument.getArgNumber() << " has type "
              << argument.getType() << "; only ranked tensors are supported";
     addDimensions(argument, type, solver, sizes);
-    if (failed(checkProfileNames(function, argument)) ||
-        failed(readShapeProfiles(argument, sizes)) ||
-        failed(readValueProfiles(argument, sizes)) ||
-        failed(readNames(argument, sizes)))
+    unsigned number = argument.getArgNumber();
+    Slot slot = {"argument " + std::to_string(number), argument.getLoc(), type,
+                 function.getArgAttrDict(number)};
+    auto take = [&](size_t dimension, Bound bound) {
+      bound.name = sizes.shapes.back()[dimension].str();
+      sizes.bounds.push_back(bound);
+    };
+    if (failed(checkProfileNames(slot)) ||
+        failed(readShapeProfiles(slot, take)) ||
+        failed(readValueProfiles(argument, slot, sizes)) ||
+        failed(readNames(slot, sizes)))
+      return failure();
+  }
+  for (unsigned number : llvm::seq(function.getNumResults())) {
+    Slot slot = {"result " + std::to_string(number), function.getLoc(),
+                 dyn_cast<RankedTensorType>(function.getResultTypes()[number]),
+                 function.getResultAttrDict(number)};
+    auto take = [&](size_t dimension, const Bound &bound) {
+      sizes.resultBounds.emplace_back(number, dimension, bound);
+    };
+    if (slot.type && (failed(checkProfileNames(slot)) ||
+                      failed(readShapeProfiles(slot, take))))
       return failure();
   }
   return sizes;
 }
 
-void ArgumentSizes::addValues(BlockArgument argument, SizeSolver &solver) {
-  // Leaves room to add two such numbers.
-  constexpr unsigned kMaxBits = 62;
-  auto type = cast<ShapedType>(argument.getType());
-  unsigned bits = std::min(type.getElementTypeBitWidth(), kMaxBits);
-  Interval range = type.getElementType().isUnsignedInteger()
-                       ? Interval{0, static_cast<int64_t>(llvm::maxUIntN(bits))}
-                       : Interval{llvm::minIntN(bits), llvm::maxIntN(bits)};
-  for (int64_t element : llvm::seq(type.getNumElements())) {
-    SmallVector<std::string> spellings = namesOf(argument, element);
-    std::string name = *llvm::find_if_not(
-        llvm::reverse(spellings), [&](StringRef x) { return solver.knows(x); });
-    solver.addElement(name, argument.getArgNumber(), element, range);
-    for (StringRef alias : spellings)
-      solver.addAlias(alias, name);
-    values[argument.getArgNumber()].push_back(Size::symbol(name));
-  }
+void ArgumentSizes::addValue(BlockArgument argument, int64_t element,
+                             SizeSolver &solver) {
+  SmallVector<std::string> spellings = namesOf(argument, element);
+  std::string name = *llvm::find_if_not(
+      llvm::reverse(spellings), [&](StringRef x) { return solver.knows(x); });
+  solver.addElement(name, argument.getArgNumber(), element,
+                    rangeOfType(getElementTypeOrSelf(argument), kMaxValueBits));
+  for (StringRef alias : spellings)
+    solver.addAlias(alias, name);
+  values.emplace_back(Element{argument, element}, Size::symbol(name));
 }
 
 bool canHoldSizes(BlockArgument argument) {
@@ -231,18 +267,13 @@ bool canHoldSizes(BlockArgument argument) {
          !attributeOf(argument, kState);
 }
 
-bool hasValueBounds(BlockArgument argument, ArrayRef<Bound> bounds,
-                    const SizeSolver &solver) {
-  if (!canHoldSizes(argument))
-    return false;
-  for (int64_t element :
-       llvm::seq(cast<ShapedType>(argument.getType()).getNumElements()))
-    for (StringRef name : namesOf(argument, element))
-      if (!solver.knows(name) && llvm::any_of(bounds, [&](const Bound &bound) {
-            return llvm::is_contained(bound.factors(), name);
-          }))
-        return true;
-  return false;
+bool hasValueBound(BlockArgument argument, int64_t element,
+                   ArrayRef<Bound> bounds, const SizeSolver &solver) {
+  return llvm::any_of(namesOf(argument, element), [&](StringRef name) {
+    return !solver.knows(name) && llvm::any_of(bounds, [&](const Bound &bound) {
+      return llvm::is_contained(bound.factors(), name);
+    });
+  });
 }
 
 } // namespace plait::stablehlo

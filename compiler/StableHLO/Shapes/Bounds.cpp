@@ -29,13 +29,15 @@ Expected<Bound> parseBound(StringRef text) {
   SmallVector<int64_t> numbers;
   for (StringRef part : parts) {
     int64_t &number = numbers.emplace_back();
-    if (part.trim().getAsInteger(10, number) || number < 0)
+    if (part.trim().getAsInteger(10, number) || number < minIntN(kMaxValueBits))
       return refuse("has '" + part +
-                    "' where a whole number from 0 to 2^63 - 1 belongs");
+                    "' where a whole number from -2^61 to 2^63 - 1 belongs");
   }
   Bound bound = {name.str(), numbers.front(), std::nullopt, numbers.back()};
   if (is_contained(bound.factors(), ""))
     return refuse("has a product with a missing name");
+  if (bound.factors().size() > 1 && bound.min < 0)
+    return refuse("is negative, which a product of sizes cannot be");
   if (bound.min > bound.max)
     return refuse(formatv("is empty: its minimum {0} is above its maximum {1}",
                           bound.min, bound.max));

@@ -11,11 +11,16 @@
 
 namespace plait::stablehlo {
 
+/// A value that serves as a size has no more, which leaves room to add two.
+inline constexpr unsigned kMaxValueBits = 62;
+
 struct Bound {
   std::string name;
   int64_t min;
   std::optional<int64_t> typical;
   int64_t max;
+  /// For messages.
+  std::string source = "the given bound";
 
   /// The names in a product such as `batch*length`, or else the one name.
   llvm::SmallVector<llvm::StringRef> factors() const;

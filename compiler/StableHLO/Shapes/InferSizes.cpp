@@ -5,6 +5,7 @@
 #include "StableHLO/Shapes/Passes.h"
 #include "StableHLO/Shapes/Solution.h"
 #include "StableHLO/Shapes/StaticTwins.h"
+#include "format/CallingConvention.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -23,6 +24,14 @@ static bool isSpent(Operation *op) {
   return isOpTriviallyDead(op) ||
          (call && (call.getCallTargetName() == kShapeAssertion ||
                    call.getCallTargetName() == kNameSize));
+}
+
+static void checkWhileRunning(CustomCallOp assertion, StringRef message) {
+  Builder builder(assertion);
+  assertion.setCallTargetName(format::kCheck);
+  assertion.setBackendConfigAttr(builder.getStringAttr(message));
+  assertion.setHasSideEffect(true);
+  assertion->setAttr(kHandled, builder.getUnitAttr());
 }
 
 /// The value of the op's result, if that is a scalar that follows from sizes.
@@ -74,7 +83,10 @@ static void rewrite(func::FuncOp function, const SizeAnalysis &analysis,
       [&](Operation *op) { ops.push_back(op); });
   IRRewriter rewriter(function);
   for (Operation *op : llvm::reverse(ops)) {
-    if (isSpent(op)) {
+    if (auto assertion = analysis.assertionsOnData.find(op);
+        assertion != analysis.assertionsOnData.end()) {
+      checkWhileRunning(cast<CustomCallOp>(op), assertion->second);
+    } else if (isSpent(op)) {
       op->erase();
     } else if (isBinding(op)) {
       Size symbol = *analysis.known.lookup({op->getResult(0), 0});

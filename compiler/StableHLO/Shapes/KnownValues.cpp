@@ -124,13 +124,11 @@ void KnownValues::track(Operation *op) {
     wrapping.insert(result);
 }
 
-void KnownValues::trackSize(Value scalar, const Size &size) {
-  values[scalar] = {size};
-  wrapping.erase(scalar);
-}
-
-void KnownValues::trackSizes(Value tensor, ArrayRef<Size> sizes) {
-  values[tensor].assign(sizes.begin(), sizes.end());
+void KnownValues::trackSize(Element element, const Size &size) {
+  auto &elements = values[element.tensor];
+  elements.resize(std::max<size_t>(elements.size(), element.index + 1));
+  elements[element.index] = size;
+  wrapping.erase(element.tensor);
 }
 
 void KnownValues::trackCopy(Value copy, Value original) {

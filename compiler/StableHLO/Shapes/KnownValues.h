@@ -26,9 +26,11 @@ public:
 
   /// Works out the result of `op`, whose operands have been seen.
   void track(mlir::Operation *op);
-  /// For a scalar that is defined to be this size, and so does not wrap.
-  void trackSize(mlir::Value scalar, const Size &size);
-  void trackSizes(mlir::Value tensor, llvm::ArrayRef<Size> sizes);
+  /// For an element that is defined to be this size, and so does not wrap.
+  void trackSize(Element element, const Size &size);
+  void trackSize(mlir::Value scalar, const Size &size) {
+    trackSize({scalar, 0}, size);
+  }
   void trackCopy(mlir::Value copy, mlir::Value original);
 
   std::optional<Size> lookup(Element element) const;

@@ -28,29 +28,36 @@ static CustomCallOp createBinding(ImplicitLocOpBuilder &b, Value size,
 
 //===-- Sizes from data ---------------------------------------------------===//
 
-SmallVector<BlockArgument> argumentsBehind(Value tensor,
-                                           const KnownValues &known) {
-  SmallVector<BlockArgument> arguments;
-  SetVector<Value> sources;
-  sources.insert(tensor);
+SmallVector<Element> argumentsBehind(Element element,
+                                     const KnownValues &known) {
+  SmallVector<Element> arguments;
+  SetVector<std::pair<Value, int64_t>> sources;
+  sources.insert({element.tensor, element.index});
   for (size_t next = 0; next < sources.size(); ++next) {
-    Value source = sources[next];
-    auto argument = dyn_cast<BlockArgument>(source);
-    Operation *op = source.getDefiningOp();
-    if (known.lookupAll(source))
+    Element source = originOf({sources[next].first, sources[next].second});
+    auto argument = dyn_cast<BlockArgument>(source.tensor);
+    Operation *op = source.tensor.getDefiningOp();
+    if (known.lookup(source))
       continue;
     if (argument && isa<func::FuncOp>(argument.getOwner()->getParentOp()) &&
         canHoldSizes(argument))
-      arguments.push_back(argument);
-    else if (op && isSmallInteger(source.getType()) &&
-             (op->hasTrait<Elementwise>() ||
-              originOf({source, 0}).tensor != source))
-      sources.insert_range(op->getOperands());
+      arguments.push_back(source);
+    else if (op && isSmallInteger(source.tensor.getType()) &&
+             op->hasTrait<Elementwise>())
+      for (Value operand : op->getOperands())
+        sources.insert({operand, cast<ShapedType>(operand.getType()).getRank()
+                                     ? source.index
+                                     : 0});
     else
       return {};
   }
   return arguments;
 }
+
+/// On the clamp that keeps a bound size within 32 bits.
+constexpr StringLiteral kSaturates = "plait.saturates";
+/// On a list of which each element is known or bound.
+constexpr StringLiteral kBound = "plait.bound";
 
 namespace {
 class Binder {
@@ -85,7 +92,7 @@ private:
           b, element.isUnsignedInteger() ? 0 : INT32_MIN, element);
       scalar = ClampOp::create(b, scalar.getType(), least, scalar,
                                createInteger(b, INT32_MAX, element));
-      scalar.getDefiningOp()->setAttr(kBindSize, b.getUnitAttr());
+      scalar.getDefiningOp()->setAttr(kSaturates, b.getUnitAttr());
     }
     return createCast(b, scalar, b.getI32Type());
   }
@@ -96,7 +103,7 @@ private:
     if (auto narrowing = value.getDefiningOp<ConvertOp>())
       value = narrowing.getOperand();
     if (auto clamp = value.getDefiningOp<ClampOp>();
-        clamp && clamp->hasAttr(kBindSize))
+        clamp && clamp->hasAttr(kSaturates))
       value = clamp.getOperand();
     return originOf({value, 0});
   }
@@ -129,7 +136,7 @@ bool bindUnknownElements(const SizeAnalysis &analysis, const Ranges &ranges) {
   for (Value tensor : analysis.unknown) {
     // A list that is made here is known, unless its type is too narrow.
     if (!llvm::is_contained(user->getOperands(), tensor) ||
-        (tensor.getDefiningOp() && tensor.getDefiningOp()->hasAttr(kRange)))
+        (tensor.getDefiningOp() && tensor.getDefiningOp()->hasAttr(kBound)))
       continue;
     auto type = cast<RankedTensorType>(tensor.getType());
     SmallVector<Value> elements;
@@ -138,7 +145,7 @@ bool bindUnknownElements(const SizeAnalysis &analysis, const Ranges &ranges) {
                              ? createElement(b, b.getLoc(), tensor, index)
                              : binder.bind({tensor, index}));
     auto list = ReshapeOp::create(b, type, createList(b, elements));
-    list->setAttr(kRange, b.getUnitAttr());
+    list->setAttr(kBound, b.getUnitAttr());
     user->replaceUsesOfWith(tensor, list);
     changed = true;
   }

@@ -12,10 +12,10 @@ inline constexpr llvm::StringLiteral kRange = "plait.range";
 
 bool isBinding(mlir::Operation *op);
 
-/// The arguments from which, apart from known sizes, `tensor` is computed. None
-/// if it depends on anything else.
-llvm::SmallVector<mlir::BlockArgument>
-argumentsBehind(mlir::Value tensor, const KnownValues &known);
+/// The elements of arguments from which, apart from known sizes, `element` is
+/// computed. None if it depends on anything else.
+llvm::SmallVector<Element> argumentsBehind(Element element,
+                                           const KnownValues &known);
 
 /// Before sizes are known: has the op that `analysis` refused take each unknown
 /// element from a binding. Returns whether anything changed.

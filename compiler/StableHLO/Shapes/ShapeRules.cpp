@@ -293,6 +293,10 @@ private:
     else if (ranges.isLocal(size->front()))
       require.atMost(op, size->front(), ranges.upperBound(operands[0][axis]),
                      "a size within its operand's");
+    else if (int64_t most = ranges.rangeOf(operands[0][axis]).max;
+             most != Interval::kInfinity)
+      require.atMost(op, size->front(), most,
+                     "a size within its operand's bound");
     Shape shape = operands[0];
     shape[axis] = size->front();
     return nonNegative(shape);

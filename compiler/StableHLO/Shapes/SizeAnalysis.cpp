@@ -1,6 +1,7 @@
 #include "StableHLO/Shapes/SizeAnalysis.h"
 
 #include "StableHLO/CHLO/Chlo.h"
+#include "StableHLO/Shapes/Counters.h"
 #include "StableHLO/Shapes/CustomCalls.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/LapackCalls.h"
@@ -21,14 +22,22 @@ SizeAnalysis::SizeAnalysis(func::FuncOp function,
     auto [low, high] = ranges.rangeOf(resolved);
     return low == high ? low : resolved;
   };
-  for (auto [argument, shape, values] :
-       llvm::zip(function.getArguments(), arguments.shapes, arguments.values)) {
+  for (auto [argument, shape] :
+       llvm::zip(function.getArguments(), arguments.shapes))
     shapes[argument] = llvm::map_to_vector<4>(shape, resolve);
-    if (!values.empty())
-      known.trackSizes(argument, llvm::map_to_vector(values, resolve));
-  }
+  for (const auto &[element, symbol] : arguments.values)
+    known.trackSize(element, resolve(symbol));
   // The failure is kept for `check`.
-  std::ignore = visit(function.front());
+  if (failed(visit(function.front())))
+    return;
+  Operation *exit = function.front().getTerminator();
+  for (const auto &[result, dimension, bound] : arguments.resultBounds) {
+    const Size &size = shapes.at(exit->getOperand(result))[dimension];
+    requirements.atMost(exit, bound.min, size, "a size within " + bound.source);
+    if (bound.max != Interval::kInfinity)
+      requirements.atMost(exit, size, bound.max,
+                          "a size within " + bound.source);
+  }
 }
 
 LogicalResult SizeAnalysis::refuse(Operation *op, const Twine &message) {
@@ -118,8 +127,8 @@ LogicalResult SizeAnalysis::visit(Operation *op) {
   if (!call || op->getNumResults() > 0)
     return visitByRule(op);
   if (call.getCallTargetName() == kShapeAssertion)
-    visitAssertion(call);
-  else if (call.getCallTargetName() == kNameSize && op->getNumOperands() == 1)
+    return visitAssertion(call);
+  if (call.getCallTargetName() == kNameSize && op->getNumOperands() == 1)
     visitName(call);
   return success();
 }
@@ -257,18 +266,6 @@ void SizeAnalysis::agree(OpOperand &yielded, const Shape &shape) {
   castTo(yielded, agreed);
 }
 
-static bool isPassedOnUnchanged(WhileOp loop, unsigned i) {
-  Block &body = loop.getBody().front();
-  Value yielded = body.getTerminator()->getOperand(i);
-  while (auto inner = yielded.getDefiningOp<WhileOp>()) {
-    unsigned position = cast<OpResult>(yielded).getResultNumber();
-    if (!isPassedOnUnchanged(inner, position))
-      break;
-    yielded = inner->getOperand(position);
-  }
-  return yielded == body.getArgument(i) || yielded == loop->getOperand(i);
-}
-
 /// A varying size has one symbol in the condition, whose range is the loop's,
 /// another in the body, and a third after the loop.
 LogicalResult SizeAnalysis::visitWhile(WhileOp loop) {
@@ -379,24 +376,25 @@ bool SizeAnalysis::requirePredicate(CustomCallOp call, Value predicate,
   return true;
 }
 
-void SizeAnalysis::visitAssertion(CustomCallOp call) {
+LogicalResult SizeAnalysis::visitAssertion(CustomCallOp call) {
+  if (call.getNumOperands() == 0 || !shapes.at(call.getOperand(0)).empty() ||
+      !getElementTypeOrSelf(call.getOperand(0)).isInteger(1))
+    return refuse(call, "a shape_assertion needs a tensor<i1> as its first "
+                        "operand");
   auto message = call->getAttrOfType<StringAttr>("error_message");
   Requirement wording = {Requirement::Kind::NonNegative,
                          0,
                          message ? message.str() : "a shape assertion failed",
                          {}};
-  bool followsFromSizes = call.getNumOperands() > 0;
-  if (followsFromSizes) {
-    for (Value operand : call.getOperands().drop_front()) {
-      std::optional<Size> value = known.lookup({operand, 0});
-      followsFromSizes &= value.has_value();
-      wording.values.push_back(value.value_or(0));
-    }
+  bool followsFromSizes = true;
+  for (Value operand : call.getOperands().drop_front()) {
+    std::optional<Size> value = known.lookup({operand, 0});
+    followsFromSizes &= value.has_value();
+    wording.values.push_back(value.value_or(0));
   }
-  // Nothing depends on an assertion, so the walk goes on.
   if (!followsFromSizes || !requirePredicate(call, call.getOperand(0), wording))
-    std::ignore = refuse(
-        call, "a shape_assertion that depends on data is not supported yet");
+    assertionsOnData[call] = wording.message;
+  return success();
 }
 
 } // namespace plait::stablehlo

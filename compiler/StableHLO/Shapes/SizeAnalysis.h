@@ -36,6 +36,9 @@ public:
   /// JAX's symbols and their values.
   std::vector<std::pair<std::string, Size>> names;
   llvm::DenseMap<mlir::Value, Shape> shapes;
+  /// The assertions that only the running program can check, with their
+  /// messages.
+  llvm::DenseMap<mlir::Operation *, std::string> assertionsOnData;
   /// The operands that must be cast to another spelling of their shape.
   llvm::DenseMap<mlir::OpOperand *, Shape> operandCasts;
   /// The ops whose declared types are more static than the shapes they produce.
@@ -60,7 +63,7 @@ private:
   mlir::LogicalResult visitLapackCall(mlir::Operation *op);
   void visitBinding(CustomCallOp call);
   void visitName(CustomCallOp call);
-  void visitAssertion(CustomCallOp call);
+  mlir::LogicalResult visitAssertion(CustomCallOp call);
   bool requirePredicate(CustomCallOp call, mlir::Value predicate,
                         const Requirement &wording);
   void agree(mlir::OpOperand &yielded, const Shape &shape);

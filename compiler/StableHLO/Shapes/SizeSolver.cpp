@@ -109,6 +109,8 @@ void SizeSolver::publishRange(const Symbol &symbol) {
 bool SizeSolver::adoptName(StringRef name, const Size &value) {
   if (name.empty() || definitions.contains(name))
     return false;
+  if (value.constant())
+    return definitions.try_emplace(name, value).second;
   SmallVector<StringRef> unnamed = value.symbols();
   if (!all_of(unnamed, [&](StringRef used) { return find(used); }))
     return false;
@@ -153,6 +155,13 @@ std::vector<std::string> SizeSolver::getNames() const {
     if (!is_contained(names, symbol.name))
       names.push_back(symbol.name);
   return names;
+}
+
+bool SizeSolver::isValue(StringRef name) const {
+  return any_of(symbols, [&](const Symbol &symbol) {
+    return symbol.origin != Origin::Dimension &&
+           definitions.lookup(name) == Size::symbol(symbol.name);
+  });
 }
 
 std::optional<Size> SizeSolver::sizeOf(const Bound &bound) const {

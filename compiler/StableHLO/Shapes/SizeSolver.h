@@ -47,6 +47,10 @@ public:
   /// Makes each name a symbol in place of the dimension that its value, such as
   /// `floordiv(arg0.0 - 1, 2)`, is computed from. Returns whether any was made.
   bool adoptNames(llvm::ArrayRef<std::pair<std::string, Size>> names);
+  /// Whether the name stands for an integer's value, rather than a dimension.
+  bool isValue(llvm::StringRef name) const;
+  /// What is bounded: nothing, if the bound has an unknown name.
+  std::optional<Size> sizeOf(const Bound &bound) const;
   /// What the bound requires: nothing, if it has an unknown name.
   llvm::SmallVector<Requirement, 2> requirementsOf(const Bound &bound) const;
   /// For messages. The list is shortest once the symbols are unified.
@@ -82,7 +86,6 @@ private:
   void eliminate(std::string name, const Size &replacement);
   void publishRange(const Symbol &symbol);
   llvm::StringMap<int64_t> chooseTypicals(llvm::ArrayRef<Bound> bounds) const;
-  std::optional<Size> sizeOf(const Bound &bound) const;
   Symbol *find(llvm::StringRef name);
 
   /// The symbols that remain: elements, named dimensions in the order of their

@@ -8,6 +8,10 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
+static auto elementsOf(Value tensor) {
+  return llvm::seq(cast<ShapedType>(tensor.getType()).getNumElements());
+}
+
 /// What the user has said, in the symbols that remain.
 std::vector<Requirement> Solution::stated() const {
   std::vector<Requirement> all = arguments.requirements;
@@ -38,12 +42,14 @@ LogicalResult Solution::converge() {
   analyze();
   bool changed = solver.adoptNames(analysis->names);
   changed |= solver.adoptNames(arguments.names);
-  for (BlockArgument argument : function.getArguments())
-    if (sizeArguments.contains(argument) ||
-        hasValueBounds(argument, bounds, solver)) {
-      arguments.addValues(argument, solver);
-      changed = true;
-    }
+  for (BlockArgument argument :
+       llvm::make_filter_range(function.getArguments(), canHoldSizes))
+    for (int64_t element : elementsOf(argument))
+      if (sizeElements.contains({argument, element}) ||
+          hasValueBound(argument, element, bounds, solver)) {
+        arguments.addValue(argument, element, solver);
+        changed = true;
+      }
   while (true) {
     // What the user gave comes first, so that a conflict is blamed on an op.
     changed |= solver.learn(stated());
@@ -65,11 +71,13 @@ bool Solution::extend() {
   // It has a limit of its own, and the branch may be what guards its size.
   bool isGuarded = isa<SetDimensionSizeOp>(analysis->refused) &&
                    analysis->refused->getParentOp() != function;
-  size_t before = sizeArguments.size();
+  size_t before = sizeElements.size();
   if (!isGuarded)
     for (Value tensor : analysis->unknown)
-      sizeArguments.insert_range(argumentsBehind(tensor, analysis->known));
-  return sizeArguments.size() > before ||
+      for (int64_t index : elementsOf(tensor))
+        for (Element source : argumentsBehind({tensor, index}, analysis->known))
+          sizeElements.insert({source.tensor, source.index});
+  return sizeElements.size() > before ||
          bindUnknownElements(*analysis, solver.getRanges());
 }
 
@@ -88,13 +96,34 @@ LogicalResult Solution::checkNames() const {
   return success();
 }
 
+LogicalResult Solution::checkBounds() const {
+  for (auto [number, bound] : llvm::enumerate(bounds)) {
+    std::optional<Size> size = solver.sizeOf(bound);
+    if (!size)
+      continue;
+    if (bound.min < 0 && number >= arguments.bounds.size() &&
+        !solver.isValue(bound.name))
+      return emitError(function->getLoc())
+             << "the bound of " << bound.name << " starts at " << bound.min
+             << ", but a dimension cannot be below 0";
+    for (const Bound &other : ArrayRef(bounds).take_front(number))
+      if ((other.max < bound.min || bound.max < other.min) &&
+          solver.sizeOf(other) == size)
+        return emitError(function->getLoc())
+               << bound.source << " allows " << bound.name << " = " << bound.min
+               << ".." << bound.max << ", which contradicts " << other.source
+               << ", " << other.name << " = " << other.min << ".." << other.max;
+  }
+  return success();
+}
+
 LogicalResult Solution::solve() {
   // What was learned without a symbol may be untrue with it.
   do {
     if (failed(converge()))
       return failure();
   } while (extend());
-  if (failed(checkNames()))
+  if (failed(checkNames()) || failed(checkBounds()))
     return failure();
   for (const Requirement &requirement : stated())
     analysis->requirements.add(function, requirement);

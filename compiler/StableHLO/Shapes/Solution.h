@@ -25,14 +25,15 @@ private:
   bool extend();
   std::vector<Requirement> stated() const;
   mlir::LogicalResult checkNames() const;
+  mlir::LogicalResult checkBounds() const;
 
   mlir::func::FuncOp function;
   llvm::ArrayRef<Bound> given;
   /// The attributes' bounds, and then the given ones.
   std::vector<Bound> bounds;
   ArgumentSizes arguments;
-  /// The arguments whose elements some op needs as sizes.
-  llvm::DenseSet<mlir::Value> sizeArguments;
+  /// The elements of arguments that some op needs as sizes.
+  llvm::DenseSet<std::pair<mlir::Value, int64_t>> sizeElements;
 };
 
 } // namespace plait::stablehlo

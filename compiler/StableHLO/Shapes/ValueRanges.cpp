@@ -1,6 +1,7 @@
 #include "StableHLO/Shapes/ValueRanges.h"
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Shapes/Counters.h"
 #include "mlir/Analysis/DataFlow/DeadCodeAnalysis.h"
 #include "mlir/Analysis/DataFlow/IntegerRangeAnalysis.h"
 #include "mlir/Interfaces/Utils/InferIntRangeCommon.h"
@@ -183,17 +184,26 @@ Range inferReduction(ReduceOp op, Operands x, ArrayRef<int64_t> shape = {}) {
 /// MLIR's rules take a division by zero and a long shift never to happen.
 Range inferArithmetic(Operation *op, Operands x) {
   bool sign = isSigned(op->getResult(0));
+  Interval first = toInterval(x[0], sign);
   auto divides = [&] { return toInterval(x[1], sign).min > 0; };
   auto shifts = [&] { return x[1].umax().ult(widthOf(op->getResult(0))); };
   return TypeSwitch<Operation *, Range>(op)
       .Case([&](AddOp) { return inferAdd(x); })
       .Case([&](SubtractOp) { return inferSub(x); })
       .Case([&](MulOp) { return inferMul(x); })
-      .Case([&](DivOp) {
-        return divides() ? (sign ? inferDivS : inferDivU)(x) : Range();
+      .Case([&](DivOp div) -> Range {
+        if (divides())
+          return (sign ? inferDivS : inferDivU)(x);
+        // By zero, every bit is set.
+        int64_t most = std::max({-first.min, first.max, int64_t{1}});
+        return sign ? fromInterval({-most, most}, div) : Range();
       })
-      .Case([&](RemOp) {
-        return divides() ? (sign ? inferRemS : inferRemU)(x) : Range();
+      .Case([&](RemOp rem) -> Range {
+        if (divides())
+          return (sign ? inferRemS : inferRemU)(x);
+        return fromInterval(
+            {std::min<int64_t>(first.min, 0), std::max<int64_t>(first.max, 0)},
+            rem);
       })
       .Case([&](ShiftLeftOp) { return shifts() ? inferShl(x) : Range(); })
       .Case([&](ShiftRightLogicalOp) {
@@ -264,6 +274,7 @@ struct Model : InferIntRangeInterface::ExternalModel<Model<Op>, Op> {
   }
 };
 
+/// Before sizes are in the types, it starts from what is known of them.
 class SeededAnalysis : public dataflow::IntegerRangeAnalysis {
 public:
   using Lattice = dataflow::IntegerValueRangeLattice;
@@ -272,7 +283,7 @@ public:
       : IntegerRangeAnalysis(solver), facts(facts) {}
 
   void setToEntryState(Lattice *lattice) override {
-    if (!set(lattice, knownRangeOf(lattice->getAnchor())))
+    if (!set(lattice, knownRangeOf(lattice->getAnchor())) && !carry(lattice))
       IntegerRangeAnalysis::setToEntryState(lattice);
   }
 
@@ -290,6 +301,40 @@ private:
     if (range)
       propagateIfChanged(lattice, lattice->join(IntegerValueRange(range)));
     return range.has_value();
+  }
+
+  /// Nothing until the analysis has reached `tensor`. It then comes back to
+  /// `block`.
+  Range await(Block *block, Value tensor) {
+    const IntegerValueRange &range =
+        getLatticeElementFor(getProgramPointBefore(block), tensor)->getValue();
+    return range.isUninitialized() ? Range() : range.getValue();
+  }
+
+  /// Takes on an integer that a loop leaves unchanged, or moves in one
+  /// direction until it reaches a limit.
+  bool carry(Lattice *lattice) {
+    auto carried = dyn_cast<BlockArgument>(lattice->getAnchor());
+    Block *block = carried ? carried.getOwner() : nullptr;
+    auto loop = block ? dyn_cast<WhileOp>(block->getParentOp()) : nullptr;
+    if (!loop || !getElementTypeOrSelf(carried).isInteger())
+      return false;
+    unsigned number = carried.getArgNumber();
+    Range first = await(block, loop->getOperand(number));
+    if (isPassedOnUnchanged(loop, number)) {
+      set(lattice, first);
+      return true;
+    }
+    std::optional<Counter> counter = findCounter(loop);
+    if (!counter || counter->value != carried)
+      return false;
+    Range limit = await(block, counter->limit);
+    if (!first || !limit)
+      return true;
+    return set(lattice,
+               fromInterval(counter->rangeInBody(toInterval(*first, true),
+                                                 toInterval(*limit, true)),
+                            carried));
   }
 
   Range knownRangeOf(Value tensor) const {

@@ -2,8 +2,8 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/IR/InBounds.h"
+#include "StableHLO/Shapes/Counters.h"
 #include "StableHLO/Simplify/Simplify.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -11,38 +11,23 @@ namespace plait::stablehlo {
 
 constexpr int64_t kMaxTrips = 8, kMaxOps = 500;
 
-static std::optional<int64_t> smallConstant(Value value) {
-  APInt bits;
-  if (!getElementTypeOrSelf(value).isSignlessInteger() ||
-      !matchPattern(value, m_ConstantInt(&bits)) || bits.getBitWidth() < 32 ||
-      !bits.isSignedIntN(32))
-    return std::nullopt;
-  return bits.getSExtValue();
-}
-
 namespace {
-struct Counter {
+struct Count {
   BlockArgument value;
   int64_t first;
   Value limit;
 };
 } // namespace
 
-static std::optional<Counter> findCounter(WhileOp loop) {
-  Block &condition = loop.getCond().front(), &body = loop.getBody().front();
-  auto test = condition.back().getOperand(0).getDefiningOp<CompareOp>();
-  if (!test || test.getComparisonDirection() != ComparisonDirection::LT)
+static std::optional<Count> findCount(WhileOp loop) {
+  std::optional<Counter> counter = findCounter(loop);
+  if (!counter || counter->step != 1 || counter->isInclusive)
     return std::nullopt;
-  auto counter = dyn_cast<BlockArgument>(test.getLhs());
-  if (!counter || counter.getOwner() != &condition)
+  std::optional<int64_t> first =
+      smallConstant(loop->getOperand(counter->value.getArgNumber()));
+  if (!first)
     return std::nullopt;
-  unsigned number = counter.getArgNumber();
-  auto next = body.back().getOperand(number).getDefiningOp<AddOp>();
-  std::optional<int64_t> first = smallConstant(loop->getOperand(number));
-  if (!first || !next || next.getLhs() != body.getArgument(number) ||
-      smallConstant(next.getRhs()) != 1)
-    return std::nullopt;
-  return Counter{body.getArgument(number), *first, test.getRhs()};
+  return Count{counter->value, *first, counter->limit};
 }
 
 /// Any other op would be a kernel of its own in each trip, and gain nothing.
@@ -102,7 +87,7 @@ static void visitUses(Value value, const Size &low, const Size &high,
   }
 }
 
-static void visitBoundedUses(const Counter &counter, const Ranges &ranges,
+static void visitBoundedUses(const Count &counter, const Ranges &ranges,
                              BoundedUse visit) {
   std::optional<Size> limit = asSize(counter.limit, ranges);
   if (limit && ranges.rangeOf(*limit).max <= INT32_MAX)
@@ -128,7 +113,7 @@ bool simplifyCountedLoops(Operation *root, const Ranges &ranges) {
     changed = true;
   };
   root->walk([&](WhileOp loop) {
-    std::optional<Counter> counter = findCounter(loop);
+    std::optional<Count> counter = findCount(loop);
     if (!counter)
       return;
     std::optional<int64_t> limit = smallConstant(counter->limit);
@@ -159,7 +144,7 @@ void markStartsInBounds(Operation *root, const Ranges &ranges) {
                 DenseI64ArrayAttr::get(op->getContext(), dimensions));
   };
   root->walk([&](WhileOp loop) {
-    if (std::optional<Counter> counter = findCounter(loop))
+    if (std::optional<Count> counter = findCount(loop))
       visitBoundedUses(*counter, ranges, mark);
   });
 }

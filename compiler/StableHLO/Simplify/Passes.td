@@ -24,6 +24,8 @@ def SimplifyPass : Pass<"stablehlo-simplify"> {
     - A counted loop of one trip is its body, and one of a few light trips is unrolled. In any
       other, an index that the counter's range keeps from being negative is not wrapped, and the
       start of a window that it keeps inside is marked `plait.in_bounds`, and not clamped.
+    - What a scan stacks is computed again where it is read, if a few simple ops make it from
+      other stacks.
     - Invariants leave loops, except what is free anyway: broadcasts, iotas and ops on constants.
     - Equal ops merge, so a region may come to use a value from outside it.
 

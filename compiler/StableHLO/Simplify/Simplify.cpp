@@ -87,6 +87,7 @@ struct SimplifyPass : impl::SimplifyPassBase<SimplifyPass> {
       bool rewritten = failed(applyPatternsGreedily(root, frozen, config));
       rewritten |= simplifyLoops(root);
       rewritten |= simplifyCountedLoops(root, ranges);
+      rewritten |= recomputeStacks(root, ranges);
       if (!rewritten)
         break;
     }

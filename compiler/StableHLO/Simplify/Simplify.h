@@ -64,6 +64,7 @@ void addBranchPatterns(mlir::RewritePatternSet &patterns);
 /// try it again on the whole loop after each change inside.
 bool simplifyLoops(mlir::Operation *root);
 bool simplifyCountedLoops(mlir::Operation *root, const Ranges &ranges);
+bool recomputeStacks(mlir::Operation *root, const Ranges &ranges);
 /// Comes last, since a rewrite could leave its marks untrue.
 void markStartsInBounds(mlir::Operation *root, const Ranges &ranges);
 

@@ -206,3 +206,32 @@ func.func @a_branch_updates_in_place(%which: index) -> !v {
   }
   return %0 : !v
 }
+
+!big = tensor<4096xf32>
+
+// CHECK-LABEL: @a_step_that_has_done_with_the_old_value_takes_its_buffer
+// CHECK: %[[NEXT:.*]]:2 = plan.call @steps::@step
+// CHECK-NEXT: %[[SWAPPED:.*]] = plan.copy %[[NEXT]]#1, swaps
+// CHECK-NEXT: scf.yield %[[NEXT]]#0, %[[SWAPPED]]
+func.func @a_step_that_has_done_with_the_old_value_takes_its_buffer(%go: i1, %x: !big) -> !big {
+  %0:2 = scf.while (%a = %x, %b = %x) : (!big, !big) -> (!big, !big) {
+    scf.condition(%go) %a, %b : !big, !big
+  } do {
+  ^bb0(%a: !big, %b: !big):
+    %next:2 = plan.call @steps::@step(%a, %b) : (!big, !big) -> (!big, !big)
+    scf.yield %next#0, %next#1 : !big, !big
+  }
+  return %0#0 : !big
+}
+
+// CHECK: func.func @step({{.*}}) -> (tensor<4096xf32> {plan.overwrites = 0 : i64}, tensor<4096xf32>)
+// CHECK-NOT: plan.copy
+module @steps {
+  func.func private @kernel(!big) -> !big attributes {plan.scratch = #plait.size<0>}
+  func.func @step(%a: !big, %b: !big) -> (!big, !big) {
+    %0 = plan.call @kernel(%a) : (!big) -> !big
+    %1 = plan.call @kernel(%0) : (!big) -> !big
+    %2 = plan.call @kernel(%b) : (!big) -> !big
+    return %1, %2 : !big, !big
+  }
+}

@@ -156,3 +156,16 @@ def test_an_index_out_of_range_takes_the_last_branch(opt_level):
     first, last = np.array(1, np.float32), np.array(2, np.float32)
     picks = [pick(np.array(i, np.int32), first, last)[0] for i in (0, 1, 2, -1, -(2**31))]
     assert picks == [first, last, last, last, last]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_gradient_of_a_scan(reverse):
+    """Its slopes and masks are computed again from the values that it stacks."""
+
+    def loss(start, series):
+        def cell(h, x):
+            return jax.nn.sigmoid(x) * jnp.tanh(h) + jax.nn.relu(h * x) * h / 9, None
+
+        return lax.scan(cell, start, series, reverse=reverse)[0].sum()
+
+    check({"gated": Case(jax.grad(loss, (0, 1)), "5, 40", "n, 5, 40")}, *SIZES)

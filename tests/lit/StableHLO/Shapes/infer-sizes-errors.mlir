@@ -16,9 +16,9 @@ func.func @size_from_data(%x: tensor<1xf32>) -> tensor<?xi32> {
 
 // -----
 
-func.func @assertion_on_data(%ok: tensor<i1>) {
-  // expected-error @below {{a shape_assertion that depends on data is not supported yet}}
-  stablehlo.custom_call @shape_assertion(%ok) {has_side_effect = true} : (tensor<i1>) -> ()
+func.func @assertion_on_a_number(%ok: tensor<i32>) {
+  // expected-error @below {{a shape_assertion needs a tensor<i1> as its first operand}}
+  stablehlo.custom_call @shape_assertion(%ok) {has_side_effect = true} : (tensor<i32>) -> ()
   return
 }
 

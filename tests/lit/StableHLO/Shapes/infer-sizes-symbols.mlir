@@ -25,8 +25,10 @@
 // CONFLICT: error: the program accepts no b in 7..8 and h in 1..2: b = 7 is too large for h = 1
 // RUN: %{refuse}=h=8 | FileCheck %s --check-prefix=FORM
 // FORM: error: the bound 'h=8' is not NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX
-// RUN: %{refuse}=h=-1..8 | FileCheck %s --check-prefix=NUMBER
-// NUMBER: error: the bound 'h=-1..8' has '-1' where a whole number from 0 to 2^63 - 1 belongs
+// RUN: %{refuse}=h=x..8 | FileCheck %s --check-prefix=NUMBER
+// NUMBER: error: the bound 'h=x..8' has 'x' where a whole number from -2^61 to 2^63 - 1 belongs
+// RUN: %{refuse}=h=-1..8 | FileCheck %s --check-prefix=NEGATIVE
+// NEGATIVE: error: the bound of h starts at -1, but a dimension cannot be below 0
 // RUN: %{refuse}=h=9..8 | FileCheck %s --check-prefix=EMPTY-RANGE
 // EMPTY-RANGE: error: the bound 'h=9..8' is empty: its minimum 9 is above its maximum 8
 // RUN: %{refuse}=h=1..9..8 | FileCheck %s --check-prefix=TYPICAL
