@@ -83,6 +83,26 @@ def plait_dynamic(work: Workload, watch: Stopwatch) -> Call:
     return lambda: executable(*inputs)
 
 
+def xla_on_gpu(work: Workload, watch: Stopwatch) -> Call:
+    """By default XLA would round each f32 factor to TF32, which Plait does only when asked."""
+    jax.config.update("jax_default_matmul_precision", "highest")
+    return jit(work, watch)
+
+
+def plait_on_gpu(work: Workload, watch: Stopwatch) -> Call:
+    """As for XLA, the inputs and results stay on the GPU."""
+    import plait
+
+    # With the IR, the tests' stand-in can run this too.
+    options: dict[str, Any] = {"target": "cuda", "device_arrays": True, "keep_device_ir": True}
+    exported, inputs = export(work)
+    identity = jax.jit(lambda *arrays: arrays).lower(*inputs)
+    on_gpu = plait.compile(identity, **options).on_gpu()(*inputs)
+    with watch.running():
+        executable = plait.compile(exported, **options).on_gpu()
+    return lambda: executable(*on_gpu)
+
+
 def iree(work: Workload, watch: Stopwatch) -> Call:
     import iree.compiler
     import iree.runtime
@@ -185,6 +205,7 @@ def llama_cpp(work: Workload, watch: Stopwatch) -> Call:
 
 ENGINES: dict[str, Callable[[Workload, Stopwatch], Call]] = {
     "xla": jit,
+    "xla-cuda": xla_on_gpu,
     "iree": iree,
     "onnxruntime": onnxruntime,
     "openvino": openvino,
@@ -194,4 +215,7 @@ ENGINES: dict[str, Callable[[Workload, Stopwatch], Call]] = {
     "plait": plait_static,
     "plait-dynamic": plait_dynamic,
     "plait-jax": jit,
+    "plait-cuda": plait_on_gpu,
 }
+#: JAX's platform, for the engines that do not want "cpu".
+PLATFORMS = {"plait-jax": "plait", "xla-cuda": "cuda,cpu"}

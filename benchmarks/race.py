@@ -26,13 +26,13 @@ from typing import Any
 
 import jax
 import numpy as np
-from engines import ENGINES, NotApplicable, Stopwatch
+from engines import ENGINES, PLATFORMS, NotApplicable, Stopwatch
 from limits import demands_of, measure_machine
 from workloads import WORKLOADS, Workload
 
-PEERS = ("xla", "iree", "onnxruntime", "openvino", "torch", "torch-compile", "llama-cpp")
-OURS = ("plait", "plait-dynamic", "plait-jax")
-DEFAULT_ENGINES = (*PEERS, *OURS)
+OURS = tuple(name for name in ENGINES if name.startswith("plait"))
+PEERS = tuple(name for name in ENGINES if name not in OURS)
+DEFAULT_ENGINES = tuple(name for name in ENGINES if not name.endswith("-cuda"))
 SPEED_GROUPS = ["models", "training", "science", "slow_spots"]
 #: Those whose time goes to matrix products.
 NETWORK_GROUPS = ("models", "transformers", "training", "pytorch")
@@ -69,7 +69,7 @@ def install(wanted: set[str]) -> None:
 
 def serve(pipe: Connection, engine: str, name: str, extra_files: list[str], folder: str) -> None:
     tempfile.tempdir = folder  # which outlives this process, and is then removed
-    jax.config.update("jax_platforms", "plait" if engine == "plait-jax" else "cpu")
+    jax.config.update("jax_platforms", PLATFORMS.get(engine, "cpu"))
     try:
         work, watch = workloads(extra_files)[name][1](), Stopwatch()
         if work.x64:
@@ -253,7 +253,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             races[name] = race(name, args, folder)
         report(name, races[name])
-        if groups[name] in NETWORK_GROUPS:
+        if groups[name] in NETWORK_GROUPS and "plait-cuda" not in engines:
             report_limits(WORKLOADS[name][1](), races[name])
         if args.json:
             args.json.write_text(json.dumps(races, indent=1, default=asdict))

@@ -7,6 +7,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
+import stand_in
 
 Program = str | bytes
 
@@ -126,13 +127,17 @@ def xla(program: Program, inputs: Sequence[np.ndarray]) -> Any:
         raise Refused(error) from error
 
 
-def plait(program: Program, inputs: Sequence[np.ndarray]) -> Any:
+def plait(program: Program, inputs: Sequence[np.ndarray], **options: Any) -> Any:
     import plait
 
     try:
-        return plait.compile(program)(*inputs)
+        return plait.compile(program, **options)(*inputs)
     except plait.Error as error:
         raise Refused(error) from error
 
 
-ENGINES = {"plait": plait, "xla": xla}
+def cuda(program: Program, inputs: Sequence[np.ndarray]) -> Any:
+    return plait(program, inputs, **stand_in.options())
+
+
+ENGINES = {"plait": plait, "cuda": cuda, "xla": xla}

@@ -47,10 +47,9 @@ static void checkFirstValue(const format::StateT &state,
            "; the state is ", describeType(expected));
 }
 
-std::vector<void *> bindWeights(format::FunctionT &function,
-                                const format::HeaderT &header,
-                                const Weights &weights,
-                                std::span<const DLTensor *> firstValues) {
+std::vector<const DLTensor *>
+bindWeights(format::FunctionT &function, const format::HeaderT &header,
+            const Weights &weights, std::span<const DLTensor *> firstValues) {
   std::vector<std::string> names;
   names.reserve(function.arguments.size());
   for (const auto &argument : function.arguments)
@@ -59,23 +58,23 @@ std::vector<void *> bindWeights(format::FunctionT &function,
     names.push_back(header.states[state]->name);
   std::vector<const DLTensor *> found = weights.match(names);
 
-  std::vector<void *> addresses(function.arguments.size());
-  for (size_t place = addresses.size(); uint32_t state : function.states)
+  size_t count = function.arguments.size();
+  for (size_t place = count; uint32_t state : function.states)
     if (const DLTensor *weight = found[place++]) {
       checkFirstValue(*header.states[state], *weight);
       firstValues[state] = weight;
     }
-  for (size_t number = addresses.size(); number-- > 0;) {
+  found.resize(count);
+  for (size_t number = count; number-- > 0;) {
     if (!found[number])
       continue;
     checkWeight(function, number, *found[number]);
-    addresses[number] = found[number]->data;
     function.arguments.erase(function.arguments.begin() + number);
     for (const auto &symbol : function.symbols)
       symbol->argument -= symbol->argument > number;
     function.tree.clear();
   }
-  return addresses;
+  return found;
 }
 
 } // namespace plait::runtime

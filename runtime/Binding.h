@@ -7,12 +7,11 @@
 
 namespace plait::runtime {
 
-/// Returns an address for each argument that the function had: its weight's, or
+/// Returns the weight of each argument that the function had, or
 /// null if callers still pass it. `firstValues` has a place for each of the
 /// file's states, and gets the weights of their names.
-std::vector<void *> bindWeights(format::FunctionT &function,
-                                const format::HeaderT &header,
-                                const Weights &weights,
-                                std::span<const DLTensor *> firstValues);
+std::vector<const DLTensor *>
+bindWeights(format::FunctionT &function, const format::HeaderT &header,
+            const Weights &weights, std::span<const DLTensor *> firstValues);
 
 } // namespace plait::runtime

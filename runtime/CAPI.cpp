@@ -5,6 +5,7 @@
 #include "Executable.h"
 #include "Session.h"
 #include "Tensors.h"
+#include "modules/cuda/DeviceTensors.h"
 
 #include <algorithm>
 
@@ -275,6 +276,28 @@ void plait_executable_destroy(plait_executable *executable) {
   delete executable;
 }
 
+plait_error *plait_device_count(int32_t *count) {
+  return guard([&] { *nonNull(count, "count") = cuda::countDevices(); });
+}
+
+plait_error *plait_device_allocate(int32_t device, DLTensor *tensor) {
+  return guard(
+      [&] { cuda::allocateTensor(device, *nonNull(tensor, "tensor")); });
+}
+
+void plait_device_free(int32_t device, void *data) {
+  if (data)
+    plait_error_destroy(guard([&] { cuda::freeTensor(device, data); }));
+}
+
+plait_error *plait_device_read(const DLTensor *tensor, void *target) {
+  return guard([&] { cuda::readTensor(*nonNull(tensor, "tensor"), target); });
+}
+
+plait_error *plait_device_write(const DLTensor *tensor, const void *source) {
+  return guard([&] { cuda::writeTensor(*nonNull(tensor, "tensor"), source); });
+}
+
 plait_error *plait_session_create(const plait_executable *executable,
                                   plait_session **session) {
   return guard([&] {
@@ -288,6 +311,11 @@ void plait_session_destroy(plait_session *session) { delete session; }
 plait_error *plait_session_set_threads(plait_session *session,
                                        int32_t threads) {
   return guard([&] { nonNull(session, "session")->setThreads(threads); });
+}
+
+plait_error *plait_session_set_stream(plait_session *session, int32_t device,
+                                      void *stream) {
+  return guard([&] { nonNull(session, "session")->setStream(device, stream); });
 }
 
 int32_t plait_session_threads(const plait_session *session) {

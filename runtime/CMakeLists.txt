@@ -23,6 +23,16 @@ add_library(PlaitRuntime
   modules/Check.cpp
   modules/Handlers.cpp
   modules/Modules.cpp
+  modules/cuda/Cublas.cpp
+  modules/cuda/Cudnn.cpp
+  modules/cuda/DeviceSession.cpp
+  modules/cuda/DeviceTensors.cpp
+  modules/cuda/Driver.cpp
+  modules/cuda/Launch.cpp
+  modules/cuda/Library.cpp
+  modules/cuda/Program.cpp
+  modules/cuda/Queue.cpp
+  modules/cuda/Replays.cpp
   modules/lapack/Batch.cpp
   modules/lapack/ErrorHandler.cpp
   modules/lapack/Fortran.cpp

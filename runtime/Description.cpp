@@ -98,14 +98,17 @@ private:
 
   plait_function_info describe(const format::FunctionT &function,
                                const format::HeaderT &header) {
-    int64_t scratch = 0;
+    int64_t scratch = 0, deviceScratch = 0;
+    auto raise = [](int64_t &bytes, int64_t most) {
+      bytes = std::max(bytes, most < 0 ? PLAIT_UNBOUNDED : most);
+    };
     bool decidesShapes = false;
     // A call may go to any function of this name.
     for (const auto &namesake : header.functions) {
       if (namesake->name != function.name)
         continue;
-      int64_t most = namesake->max_scratch_bytes;
-      scratch = std::max(scratch, most < 0 ? PLAIT_UNBOUNDED : most);
+      raise(scratch, namesake->max_scratch_bytes);
+      raise(deviceScratch, namesake->max_device_scratch_bytes);
       for (const auto &result : namesake->results)
         for (const auto &dimension : result->shape)
           decidesShapes |= dimension->actual.has_value();
@@ -120,17 +123,19 @@ private:
             list(function.symbols),
             scratch,
             function.tree.c_str(),
-            decidesShapes};
+            decidesShapes,
+            deviceScratch};
   }
 
   plait_variant_info describe(const format::VariantT &variant) {
     return {variant.architecture.c_str(), variant.cpu.c_str(),
-            variant.features.size(), list(variant.features)};
+            variant.features.size(), list(variant.features), deviceOf(variant)};
   }
 
   static plait_segment_info describe(const format::SegmentT &segment) {
-    constexpr const char *kAccess[] = {"read-only", "code", "mutable",
-                                       "uninitialized", "ir"};
+    constexpr const char *kAccess[] = {"read-only",     "code", "mutable",
+                                       "uninitialized", "ir",   "device-data",
+                                       "device-code"};
     return {segment.name.c_str(), kAccess[static_cast<size_t>(segment.access)],
             static_cast<int64_t>(segment.size), segment.alignment};
   }
@@ -159,7 +164,8 @@ plait_executable_info Describer::describe(const FileContents &contents) {
   info.producer = header.producer.c_str();
   info.format_version = contents.version;
   for (const auto &segment : header.segments)
-    if (segment->access == format::Access::ReadOnly)
+    if (segment->access == format::Access::ReadOnly ||
+        segment->access == format::Access::DeviceData)
       info.weight_bytes += static_cast<int64_t>(segment->size);
   info.function_count = header.functions.size();
   info.functions = list(header.functions, header);

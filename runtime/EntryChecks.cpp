@@ -290,9 +290,14 @@ void EntryChecks::describeActualResults(std::span<DLTensor> results) const {
 
 //===-- Memory ------------------------------------------------------------===//
 
-void *EntryChecks::checkMemory(Slot slot, const DLTensor &tensor) const {
+void *EntryChecks::checkMemory(Slot slot, const DLTensor &tensor,
+                               std::optional<int> gpu) const {
   DLDeviceType device = tensor.device.device_type;
-  if (device != kDLCPU && device != kDLCUDAHost)
+  bool isOnGPU = gpu && device == kDLCUDA;
+  if (isOnGPU && tensor.device.device_id != *gpu)
+    refuse(nameOf(slot), " is on GPU ", tensor.device.device_id,
+           ", but the call runs on GPU ", *gpu);
+  if (!isOnGPU && device != kDLCPU && device != kDLCUDAHost)
     refuse(nameOf(slot), " is on a device of DLPack type ", device, "; ",
            fileName, " expects host memory (type ", kDLCPU, ")");
   if (checkedBytes(slot, tensor) == 0)
@@ -306,8 +311,9 @@ void *EntryChecks::checkMemory(Slot slot, const DLTensor &tensor) const {
   return static_cast<std::byte *>(tensor.data) + tensor.byte_offset;
 }
 
-void EntryChecks::bindBuffer(Slot slot, const DLTensor &tensor) {
-  buffers[places[slot]] = checkMemory(slot, tensor);
+void EntryChecks::bindBuffer(Slot slot, const DLTensor &tensor,
+                             std::optional<int> gpu) {
+  buffers[places[slot]] = checkMemory(slot, tensor, gpu);
   auto begin = reinterpret_cast<uintptr_t>(buffers[places[slot]]);
   int64_t bytes = denseBytes(tensor);
   if (bytes == 0)
@@ -336,20 +342,22 @@ void EntryChecks::checkOverlaps() {
   }
 }
 
-void *const *EntryChecks::bindBuffers(std::span<const DLTensor> arguments,
-                                      std::span<const DLTensor> results) {
+std::span<void *const>
+EntryChecks::bindBuffers(std::span<const DLTensor> arguments,
+                         std::span<const DLTensor> results,
+                         std::optional<int> gpu) {
   checkResultCount(results.size());
   extents.clear();
   Slot slot = 0;
   for (const DLTensor &argument : arguments)
-    bindBuffer(slot++, argument);
+    bindBuffer(slot++, argument, gpu);
   for (const DLTensor &result : results) {
     checkTypeAndRank(slot, result);
     checkShape(slot, result);
-    bindBuffer(slot++, result);
+    bindBuffer(slot++, result, gpu);
   }
   checkOverlaps();
-  return buffers.data();
+  return buffers;
 }
 
 } // namespace plait::runtime

@@ -33,9 +33,13 @@ public:
   void describeArguments(std::span<DLTensor> arguments) const;
   void describeResults(std::span<DLTensor> results) const;
   /// Checks the results' types and shapes, and the memory of all tensors.
-  /// Returns their addresses, as generated code takes them.
-  void *const *bindBuffers(std::span<const DLTensor> arguments,
-                           std::span<const DLTensor> results);
+  /// Returns their addresses, as generated code takes them. They may be on
+  /// `gpu`.
+  std::span<void *const> bindBuffers(std::span<const DLTensor> arguments,
+                                     std::span<const DLTensor> results,
+                                     std::optional<int> gpu = std::nullopt);
+  /// For each argument and then each result, its place among those.
+  std::span<const size_t> placesOfTensors() const { return places; }
 
   /// Checks and takes a size that the running program has computed.
   void bindComputed(size_t symbol, int64_t value);
@@ -74,10 +78,11 @@ private:
   std::optional<std::string> findBrokenConstraint(size_t count) const;
   void checkConstraints() const;
   /// Where the elements are.
-  void *checkMemory(Slot slot, const DLTensor &tensor) const;
+  void *checkMemory(Slot slot, const DLTensor &tensor,
+                    std::optional<int> gpu = std::nullopt) const;
   int64_t checkedBytes(Slot slot, const DLTensor &tensor) const;
   void describe(Slot slot, DLTensor &tensor) const;
-  void bindBuffer(Slot slot, const DLTensor &tensor);
+  void bindBuffer(Slot slot, const DLTensor &tensor, std::optional<int> gpu);
   void checkOverlaps();
 
   const format::FunctionT &function;

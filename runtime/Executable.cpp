@@ -35,7 +35,7 @@ void Executable::bindArguments() {
   for (const auto &function : contents.header.functions) {
     bound.push_back(
         weights ? bindWeights(*function, header(), *weights, firstValues)
-                : std::vector<void *>(function->arguments.size()));
+                : std::vector<const DLTensor *>(function->arguments.size()));
     bindsAny |= bound.back().size() != function->arguments.size();
   }
   if (weights && !bindsAny &&
@@ -55,10 +55,43 @@ std::span<const std::byte> Executable::firstValueOf(size_t state) const {
   return {};
 }
 
-std::optional<std::string> Executable::loadCode() {
-  for (const std::string &module : header().modules)
+/// The device's comes first, since the others are of no use without it.
+static std::vector<std::string_view>
+modulesOf(const format::VariantT &variant) {
+  std::vector<std::string_view> modules = {deviceOf(variant)};
+  for (const auto &relocation : variant.relocations)
+    if (std::string_view module = format::moduleOf(relocation->import_);
+        std::ranges::count(modules, module) == 0)
+      modules.push_back(module);
+  std::erase(modules, "");
+  return modules;
+}
+
+std::optional<std::string>
+Executable::loadVariant(const format::VariantT &variant) {
+  if (std::optional<std::string> need = findUnmetNeed(variant))
+    return concat("its code for ", variant.cpu, " needs ", *need);
+  for (std::string_view module : modulesOf(variant))
     if (std::optional<std::string> problem = openModule(module))
       return concat("it needs the module ", module, ", which ", *problem);
+  if (*deviceOf(variant))
+    try {
+      programs[0] = cuda::Program::load(*this, variant, 0);
+      isOnDevice = true;
+    } catch (const Error &error) {
+      return error.what();
+    }
+  code =
+      loadCodeImage(variant, contentsOf(*header().segments[variant.segment]));
+  chosen = &variant;
+  return std::nullopt;
+}
+
+std::optional<std::string> Executable::loadCode() {
+  for (const std::string &module : header().modules)
+    if (!hasModule(module))
+      return concat("it needs the module ", module,
+                    ", which this runtime lacks");
 
   for (const auto &call : header().custom_calls) {
     std::optional<Handler> handler = findHandler(call->name);
@@ -68,21 +101,33 @@ std::optional<std::string> Executable::loadCode() {
     handlers.push_back(*handler);
   }
 
-  std::string reasons;
+  std::vector<std::string> reasons;
   for (size_t index = 0; index < header().variants.size(); ++index) {
     const format::VariantT &variant = *header().variants[index];
-    if (std::optional<std::string> need = findUnmetNeed(variant)) {
-      reasons += concat(index == 0 ? "" : "; ", "its code for ", variant.cpu,
-                        " needs ", *need);
-      continue;
+    std::optional<std::string> problem = loadVariant(variant);
+    if (!problem) {
+      description.chosen_variant = description.variants[index];
+      if (!isOnDevice && !fallback.empty())
+        description.fallback = fallback.c_str();
+      return std::nullopt;
     }
-    code =
-        loadCodeImage(variant, contentsOf(*header().segments[variant.segment]));
-    chosen = &variant;
-    description.chosen_variant = description.variants[index];
-    return std::nullopt;
+    if (*deviceOf(variant))
+      fallback = concat(name, " runs on the CPU, not on the GPU: ", *problem);
+    if (std::ranges::count(reasons, *problem) == 0)
+      reasons.push_back(*problem);
   }
-  return reasons;
+  std::string all;
+  for (const std::string &reason : reasons)
+    all += concat(all.empty() ? "" : "; ", reason);
+  return all;
+}
+
+std::shared_ptr<const cuda::Program> Executable::programOn(int device) const {
+  std::scoped_lock lock(programsMutex);
+  std::shared_ptr<const cuda::Program> &program = programs[device];
+  if (!program)
+    program = cuda::Program::load(*this, *chosen, device);
+  return program;
 }
 
 void Executable::requireRunnable() const {

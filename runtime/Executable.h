@@ -9,8 +9,10 @@
 #include "Weights.h"
 #include "format/CallingConvention.h"
 #include "modules/Handlers.h"
+#include "modules/cuda/Program.h"
 
 #include <memory_resource>
+#include <mutex>
 #include <optional>
 
 namespace plait::runtime {
@@ -41,9 +43,9 @@ public:
   std::span<const std::byte> contentsOf(const format::SegmentT &segment) const {
     return bytes().subspan(segment.offset, segment.size);
   }
-  /// An address for each argument that the function's code takes: that of a
-  /// weight, or null for one that callers pass.
-  const std::vector<void *> &boundArguments(size_t function) const {
+  /// For each argument that the function's code takes, its weight, or null if
+  /// callers pass it.
+  const std::vector<const DLTensor *> &boundArguments(size_t function) const {
     return bound[function];
   }
 
@@ -58,6 +60,10 @@ public:
   /// Null if the file carries no cluster's IR.
   Specializations *specializations() const { return specialized.get(); }
 
+  bool usesDevice() const { return isOnDevice; }
+  /// Its kernels and weights on a GPU, which are put there at the first call.
+  std::shared_ptr<const cuda::Program> programOn(int device) const;
+
   Handler handler(size_t customCall) const { return handlers[customCall]; }
 
   /// The number of a function that `info()` lists.
@@ -66,13 +72,14 @@ public:
 private:
   /// Loads the first variant that can run, or says why there is none.
   std::optional<std::string> loadCode();
+  std::optional<std::string> loadVariant(const format::VariantT &variant);
   void bindArguments();
 
   Memory file;
   std::string name;
   FileContents contents;
   std::shared_ptr<const Weights> weights;
-  std::vector<std::vector<void *>> bound;
+  std::vector<std::vector<const DLTensor *>> bound;
   std::vector<const DLTensor *> firstValues;
   std::pmr::monotonic_buffer_resource descriptionStorage;
   plait_executable_info description = {};
@@ -82,6 +89,10 @@ private:
   std::shared_ptr<Specializations> specialized;
   std::vector<Handler> handlers;
   std::optional<std::string> obstacle;
+  std::string fallback;
+  mutable std::mutex programsMutex;
+  mutable std::map<int, std::shared_ptr<const cuda::Program>> programs;
+  bool isOnDevice = false;
 };
 
 } // namespace plait::runtime

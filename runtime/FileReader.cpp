@@ -233,6 +233,22 @@ private:
     }
   }
 
+  void checkDeviceWork(const format::DeviceWorkT &work,
+                       const format::FunctionT &function) const {
+    const format::SegmentT &code = segment(work.segment);
+    require(code.access == format::Access::DeviceCode && code.size > 0 &&
+                file[code.offset + code.size - 1] == std::byte{0},
+            "segment ", code.name, " is not code for a device");
+    requireIndex(work.scratch, function.sizes.size(), "size");
+    require(std::ranges::is_sorted(work.buffers),
+            "a device's buffers are out of order");
+    for (uint32_t buffer : work.buffers)
+      requireIndex(buffer,
+                   function.arguments.size() + function.states.size() +
+                       function.results.size(),
+                   "buffer");
+  }
+
   void checkBodies(const format::VariantT &variant, uint64_t codeSize) const {
     std::vector<bool> isServed(header.functions.size());
     for (const auto &body : variant.bodies) {
@@ -242,6 +258,8 @@ private:
       requireIndex(body->scratch, function.sizes.size(), "size");
       for (const format::FixedSize &fixed : body->fixed)
         requireIndex(fixed.symbol(), countEntrySymbols(function), "symbol");
+      if (body->device)
+        checkDeviceWork(*body->device, function);
       if (body->fixed.empty())
         isServed[body->function] = true;
     }
@@ -272,6 +290,13 @@ private:
 
 FileContents readFile(std::span<const std::byte> file, std::string_view name) {
   return FileReader(file, name).read();
+}
+
+const char *deviceOf(const format::VariantT &variant) {
+  for (const auto &body : variant.bodies)
+    if (body->device)
+      return body->device->module_.c_str();
+  return "";
 }
 
 size_t countEntrySymbols(const format::FunctionT &function) {

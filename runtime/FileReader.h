@@ -27,4 +27,7 @@ size_t countEntrySymbols(const format::FunctionT &function);
 /// must be known to evaluate it.
 std::vector<size_t> symbolsNeeded(const format::FunctionT &function);
 
+/// The module of the device on which a variant works. Empty if it has none.
+const char *deviceOf(const format::VariantT &variant);
+
 } // namespace plait::runtime

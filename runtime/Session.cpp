@@ -46,9 +46,11 @@ public:
        EntryChecks *entry = nullptr, const format::BodyT *body = nullptr)
       : ModuleContext{{session.executable->segments(), runTasks,
                        session.profiler ? traceKernel : nullptr,
-                       session.observer ? observeKernel : nullptr,
+                       session.observer && !(body && body->device)
+                           ? observeKernel
+                           : nullptr,
                        limits ? checkLimits : nullptr, bindComputedSize,
-                       findSpecialized},
+                       findSpecialized, nullptr, nullptr, copyOnDevice},
                       session.executable.get(),
                       body},
         session(session), limits(limits), entry(entry) {}
@@ -78,6 +80,15 @@ private:
                                   int64_t value) {
     return statusOf(context, [&] {
       static_cast<Call *>(context)->entry->bindComputed(symbol, value);
+    });
+  }
+
+  static int32_t copyOnDevice(CallContext *context, void *target,
+                              int64_t toDevice, const void *source,
+                              int64_t fromDevice, int64_t bytes) {
+    return statusOf(context, [&] {
+      static_cast<Call *>(context)->device->queue.copy(target, toDevice, source,
+                                                       fromDevice, bytes);
     });
   }
 
@@ -122,6 +133,8 @@ private:
 
   static void traceKernel(CallContext *context, int64_t kernel) {
     auto &call = *static_cast<Call *>(context);
+    if (call.device)
+      statusOf(context, [&] { call.device->queue.wait(); });
     int64_t time = now();
     const Session &session = call.session;
     if (call.kernel < session.executable->info().kernel_count)
@@ -159,7 +172,9 @@ Session::Session(std::shared_ptr<const Executable> shared)
   const auto &functions = executable->header().functions;
   checks.reserve(functions.size());
   for (const auto &function : functions) {
-    std::vector<void *> buffers = executable->boundArguments(checks.size());
+    std::vector<void *> buffers;
+    for (const DLTensor *weight : executable->boundArguments(checks.size()))
+      buffers.push_back(weight ? weight->data : nullptr);
     for (uint32_t number : function->states)
       buffers.push_back(state.addressOf(number));
     buffers.resize(buffers.size() + function->results.size());
@@ -173,6 +188,24 @@ Session::Session(std::shared_ptr<const Executable> shared)
     if (alike.size() == 1)
       alike.clear();
   }
+  if (executable->usesDevice())
+    moveTo(0);
+}
+
+void Session::moveTo(int gpu) {
+  std::shared_ptr<const cuda::Program> program = executable->programOn(gpu);
+  cuda::OnDevice current(gpu);
+  device.reset(new cuda::DeviceSession(std::move(program)));
+}
+
+void Session::setStream(int gpu, void *stream) {
+  Turn turn(*this);
+  if (!device)
+    refuse(executable->info().name, " runs on the CPU, so it takes no stream");
+  if (gpu != device->device)
+    moveTo(gpu);
+  cuda::OnDevice current(gpu);
+  device->queue.borrow(stream);
 }
 
 size_t Session::choose(const plait_function_info *function,
@@ -255,6 +288,8 @@ void Session::resetState() {
 void Session::releaseScratch() {
   Turn turn(*this);
   scratch = {};
+  if (device)
+    device->releaseScratch();
 }
 
 void Session::reserveScratch(int64_t bytes, int64_t bound) {
@@ -296,8 +331,10 @@ void Session::call(const plait_function_info *function,
   size_t index = choose(function, arguments);
   EntryChecks &entry = checks[index];
   entry.bindArguments(arguments);
-  void *const *buffers = entry.bindBuffers(arguments, results);
   const format::BodyT &body = executable->findBody(index, entry.symbols());
+  std::span<void *const> buffers = entry.bindBuffers(
+      arguments, results,
+      body.device ? std::optional(device->device) : std::nullopt);
   reserveScratch(entry.valueOf(body.scratch),
                  executable->info().functions[index]->max_scratch_bytes);
 
@@ -307,9 +344,24 @@ void Session::call(const plait_function_info *function,
   int32_t status = limits && (limits->cancel || limits->deadline_ns != 0)
                        ? context.poll(&context)
                        : 0;
-  if (status == 0)
-    status = executable->entryPoint(body)(&context, buffers, entry.symbols(),
+  auto run = [&](void *const *addresses, void *deviceScratch) {
+    context.deviceScratch = deviceScratch;
+    context.failure = nullptr;
+    status = executable->entryPoint(body)(&context, addresses, entry.symbols(),
                                           scratch.data());
+    return status == 0 && !context.failure;
+  };
+  if (status == 0 && body.device) {
+    context.device = device.get();
+    context.deviceData = device->program->data();
+    device->run({body, entry.entrySymbols(),
+                 entry.valueOf(body.device->scratch), buffers,
+                 entry.placesOfTensors(), arguments, results,
+                 /*mayReplay=*/!profiler},
+                std::ref(run));
+  } else if (status == 0) {
+    run(buffers.data(), nullptr);
+  }
   if (context.failure)
     std::rethrow_exception(context.failure);
   if (status != 0)

@@ -4,6 +4,7 @@
 
 #include "EntryChecks.h"
 #include "State.h"
+#include "modules/cuda/DeviceSession.h"
 
 #include <atomic>
 #include <memory>
@@ -17,6 +18,7 @@ public:
   /// Zero means the default.
   void setThreads(int count);
   int threads() const { return threadCount; }
+  void setStream(int gpu, void *stream);
   void setProfiler(plait_profiler callback, void *userData);
   void setObserver(plait_observer callback, void *userData);
 
@@ -46,6 +48,7 @@ private:
   size_t choose(const plait_function_info *function,
                 std::span<const DLTensor> arguments);
   void reserveScratch(int64_t bytes, int64_t bound);
+  void moveTo(int gpu);
 
   std::shared_ptr<const Executable> executable;
   State state;
@@ -56,6 +59,10 @@ private:
   /// Those of the latest call, if it succeeded and they still hold its sizes.
   const EntryChecks *finished = nullptr;
   Memory scratch;
+  /// Null unless the executable uses a GPU.
+  std::unique_ptr<cuda::DeviceSession,
+                  cuda::DeleteOnDevice<cuda::DeviceSession>>
+      device;
   int threadCount;
   plait_profiler profiler = nullptr;
   void *profilerData = nullptr;

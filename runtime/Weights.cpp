@@ -152,8 +152,7 @@ std::vector<const Weights::Tensor *> Weights::list() const {
   std::vector<const Tensor *> all;
   all.reserve(tensors.size());
   for (const auto &[path, tensor] : tensors)
-    if (!tensor.obstacle)
-      all.push_back(&tensor);
+    all.push_back(&tensor);
   return all;
 }
 

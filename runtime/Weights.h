@@ -17,7 +17,7 @@ public:
   struct Tensor {
     std::string name;
     std::vector<int64_t> shape;
-    DLTensor view;
+    DLTensor view = {};
     /// Why it cannot be used, which matters only if it is needed.
     std::optional<std::string> obstacle;
   };
@@ -26,7 +26,7 @@ public:
   void addPath(const std::filesystem::path &path);
   void addFile(const Memory &file, const std::string &name);
 
-  /// Those that can be used, in the order of their names.
+  /// In the order of their names.
   std::vector<const Tensor *> list() const;
   /// For each of a function's arguments, its weight or null. The arguments of
   /// one parameter, such as `params['bias']` and `params['scale']`, must all

@@ -1,2 +1,3 @@
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
+add_subdirectory(cuda)
 add_subdirectory(unit)

@@ -5,24 +5,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from .checkpoints import checkpoint
 from .registry import Pair, Weights, Workload, integers, normal, workload
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 GPT2 = "distilbert/distilgpt2"
 RESNET50 = "timm/resnet50.a1_in1k"
-
-
-def checkpoint(name: str, without: tuple[str, ...] = ()) -> dict[str, np.ndarray]:
-    """The float tensors of a Hugging Face checkpoint, less those whose name holds a `without`."""
-    from huggingface_hub import hf_hub_download
-    from safetensors.numpy import load_file
-
-    tensors = load_file(hf_hub_download(name, "model.safetensors"))
-    return {
-        key: value
-        for key, value in tensors.items()
-        if jnp.issubdtype(value.dtype, jnp.floating) and not any(part in key for part in without)
-    }
 
 
 def layer_norm(w: Weights, name: str, x: Array, epsilon: float) -> Array:

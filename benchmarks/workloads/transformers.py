@@ -8,7 +8,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import DTypeLike
 
-from .models import checkpoint, layer_norm
+from .checkpoints import checkpoint
+from .models import layer_norm
 from .registry import Pair, Weights, Workload, normal, workload
 
 VIT = "google/vit-base-patch16-224"

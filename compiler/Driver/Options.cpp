@@ -11,7 +11,7 @@ using mlir::detail::PassOptions;
 namespace plait {
 
 ArrayRef<StringLiteral> getSpellings(Target) {
-  static constexpr StringLiteral spellings[] = {"cpu"};
+  static constexpr StringLiteral spellings[] = {"cpu", "cuda"};
   return spellings;
 }
 
@@ -94,12 +94,13 @@ Error TaskOptions::set(StringRef name, StringRef value) {
     return Error::success();
   }
   return assignByName(
-      name, value, compile.bounds, compile.targets, compile.cpus, compile.entry,
-      compile.weights, compile.state, compile.memoryLimit, compile.specialize,
+      name, value, compile.bounds, compile.targets, compile.preferTarget,
+      compile.deviceArrays, compile.cpus, compile.entry, compile.weights,
+      compile.state, compile.memoryLimit, compile.specialize,
       compile.specializeFor, compile.optLevel, compile.customCalls,
       compile.flushSubnormals, compile.keepTokens, compile.keepLaunches,
-      compile.plantFault, debug.printIRBefore, debug.printIRAfter, debug.timing,
-      debug.crashReproducer);
+      compile.keepDeviceIR, compile.plantFault, debug.printIRBefore,
+      debug.printIRAfter, debug.timing, debug.crashReproducer);
 }
 
 Expected<int64_t> parseMemoryLimit(StringRef text) {

@@ -8,7 +8,7 @@
 
 namespace plait {
 
-enum class Target { CPU };
+enum class Target { CPU, CUDA };
 enum class OptLevel { O0, O1, O2 };
 
 /// How options spell each enumerator, in the order of declaration.
@@ -38,6 +38,12 @@ struct CompileOptions : mlir::PassPipelineOptions<CompileOptions> {
   ListOption<Target, EnumParser<Target>> targets{
       *this, "target", llvm::cl::desc("Backends, in order of preference"),
       llvm::cl::list_init<Target>({Target::CPU})};
+  Option<bool> preferTarget{
+      *this, "prefer-target",
+      llvm::cl::desc("The first target gets all that it can run, at any cost")};
+  Option<bool> deviceArrays{
+      *this, "device-arrays",
+      llvm::cl::desc("Callers keep arguments and results on the GPU")};
   ListOption<std::string> cpus{
       *this, "cpu", llvm::cl::desc("Processors; none means this machine")};
   Option<std::string> entry{
@@ -72,6 +78,9 @@ struct CompileOptions : mlir::PassPipelineOptions<CompileOptions> {
   Option<bool> keepLaunches{
       *this, "keep-launches",
       llvm::cl::desc("Loops inline no kernel, so that profiles show each")};
+  Option<bool> keepDeviceIR{
+      *this, "keep-device-ir",
+      llvm::cl::desc("A device's code carries its LLVM IR, as a comment")};
   Option<std::string> plantFault{
       *this, "plant-fault",
       llvm::cl::desc("A kernel, a kind of kernel, or weights, to make wrong")};

@@ -16,17 +16,18 @@ using namespace mlir;
 
 namespace plait {
 
-/// The backends as an array of attributes, in order of preference.
+/// The backends as an array of attributes, in order of preference. The CPU
+/// takes whatever is left, so none after it would get anything.
 static std::string backendsFor(const CompileOptions &options) {
-  SmallVector<StringRef> backends = {"#host.backend"};
-  for (Target target : options.targets)
-    switch (target) {
-    case Target::CPU:
-      backends.push_back(options.optLevel == OptLevel::O0
-                             ? "#cpu.backend<plain = true>"
-                             : "#cpu.backend");
+  SmallVector<std::string> backends = {"#host.backend"};
+  for (Target target : options.targets) {
+    if (target == Target::CPU)
       break;
-    }
+    backends.push_back(llvm::formatv("#cuda.backend<keepsIR = {0}>",
+                                     options.keepDeviceIR.getValue()));
+  }
+  backends.push_back(llvm::formatv("#cpu.backend<plain = {0}>",
+                                   options.optLevel == OptLevel::O0));
   return "[" + llvm::join(backends, ", ") + "]";
 }
 
@@ -84,11 +85,15 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
 
   // Each op gets a backend, and each cluster becomes a function.
   passes.addPass(stablehlo::createControlFlowToSCFPass());
-  passes.addPass(plan::createPartitionPass({.backends = backendsFor(options)}));
+  passes.addPass(plan::createPartitionPass(
+      {backendsFor(options), options.preferTarget, options.deviceArrays}));
   passes.addPass(plan::createCloseClustersPass());
   passes.addPass(plan::createOutlineClustersPass());
+  passes.addPass(plan::createLegalizeClustersPass());
 
   // Layouts, prepared weights and fusion turn clusters into calls of kernels.
+  passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Prepare}));
+  passes.addNestedPass<ModuleOp>(cpu::createRunPreparePass());
   passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Fuse}));
   if (options.optLevel != OptLevel::O0) {
     passes.addPass(cpu::createHoistPackingPass());
@@ -101,8 +106,9 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
 }
 
 static void addPlacement(OpPassManager &passes, const CompileOptions &options) {
-  // Updates happen in place, and everything else lies in one arena.
+  // Updates happen in place, and everything else lies in its space's arena.
   passes.addPass(stablehlo::createDropOrderingPass());
+  passes.addPass(plan::createInsertTransfersPass());
   if (options.optLevel != OptLevel::O0)
     passes.addPass(plan::createLocalizeLoopsPass());
   if (!options.memoryLimit.empty())

@@ -1,6 +1,7 @@
 #include "Driver/Registration.h"
 
 #include "Backends/CPU/CPU.h"
+#include "Backends/CUDA/CUDA.h"
 #include "Backends/Host/Host.h"
 #include "Driver/Pipeline.h"
 #include "Executor/Transforms/Passes.h"
@@ -38,7 +39,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
                   mlir::tensor::TensorDialect, mlir::vector::VectorDialect>();
   registry.insert<stablehlo::StablehloDialect, chlo::ChloDialect,
                   plan::PlanDialect, executor::ExecutorDialect>();
-  registry.insert<host::HostDialect, cpu::CPUDialect>();
+  registry.insert<host::HostDialect, cpu::CPUDialect, cuda::CUDADialect>();
   stablehlo::registerRangeModels(registry);
   mlir::registerBuiltinDialectTranslation(registry);
   mlir::registerLLVMDialectTranslation(registry);
@@ -78,6 +79,7 @@ void registerPasses() {
     executor::registerExecutorPasses();
     host::registerHostPasses();
     cpu::registerCPUPasses();
+    cuda::registerCUDAPasses();
   });
 }
 

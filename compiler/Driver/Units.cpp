@@ -24,22 +24,36 @@ Units::Units(const CompileOptions &options, size_t programCount)
       choices(llvm::cantFail(parseSizeChoices(options.specializeFor))) {
   StringRef(options.entry).split(entries, ',');
   hasSeveralFunctions = programCount * entries.size() > 1;
+  std::vector<std::string> cpus;
   for (const std::string &cpu : options.cpus)
     if (!llvm::is_contained(cpus, cpu))
       cpus.push_back(cpu);
   std::ranges::sort(cpus, std::greater(), meritOf);
+  cpus.resize(std::max<size_t>(cpus.size(), 1));
+
+  // Every machine has a CPU, so no later target would ever be chosen.
+  for (Target target : options.targets)
+    if (!llvm::is_contained(targets, target) &&
+        !llvm::is_contained(targets, Target::CPU))
+      targets.push_back(target);
+  for (size_t first : llvm::seq(targets.size()))
+    for (const std::string &cpu : cpus)
+      variants.push_back({ArrayRef(targets).drop_front(first), cpu});
 }
 
 LogicalResult Units::addUnit(ModuleOp program, unsigned variant,
                              const CompileOptions &chosen, Compile compile) {
-  bool isOnlyUnit = entries.size() == 1 && cpus.size() <= 1 && choices.empty();
+  bool isOnlyUnit =
+      entries.size() == 1 && variants.size() == 1 && choices.empty();
   ModuleOp module =
       isOnlyUnit ? program : *modules.emplace_back(program.clone());
   if (hasSeveralFunctions)
     module->setAttr(kUnusedOptions, DictionaryAttr::get(module.getContext()));
   if (!units.empty())
     for (auto segment : units.back().module.getOps<executor::SegmentOp>())
-      module->setAttr(executor::kData, segment.getContents());
+      module->setAttr(segment.getOnDevice() ? executor::kDeviceData
+                                            : executor::kData,
+                      segment.getContents());
   units.push_back({module, functionCount, variant});
   return compile(module, chosen);
 }
@@ -102,14 +116,17 @@ std::vector<std::string> Units::stateFor(StringRef function) {
 LogicalResult Units::addFunction(ModuleOp program, StringRef entry,
                                  StringRef name, Compile compile) {
   std::vector<std::string> state = stateFor(name.empty() ? entry.trim() : name);
-  for (unsigned variant :
-       llvm::seq<unsigned>(std::max<size_t>(cpus.size(), 1))) {
+  for (auto [variant, machine] : llvm::enumerate(variants)) {
     CompileOptions chosen;
     chosen.copyOptionValuesFrom(options);
     chosen.entry = entry.trim().str();
     chosen.state = state;
-    if (!cpus.empty())
-      chosen.cpus = ArrayRef(cpus[variant]);
+    chosen.targets = machine.targets;
+    if (!machine.cpu.empty())
+      chosen.cpus = ArrayRef(machine.cpu);
+    // Only the CPU's kernels can be generated again at run time.
+    if (machine.targets.front() != Target::CPU)
+      chosen.specialize = false;
     chosen.specializeFor.clear();
     if (failed(addUnit(program, variant, chosen, compile)))
       return failure();

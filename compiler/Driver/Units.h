@@ -1,6 +1,6 @@
-// A file has a unit for each function, each processor, and each choice of fixed
-// sizes. All go through the same pipeline, one after another, and each inherits
-// the data of those before it.
+// A file has a unit for each function, each target, each processor, and each
+// choice of fixed sizes. All go through the same pipeline, one after another,
+// and each inherits the data of those before it.
 
 #pragma once
 
@@ -40,8 +40,16 @@ private:
   const CompileOptions &options;
   SizeChoices choices;
   llvm::SmallVector<llvm::StringRef> entries;
+  /// A file's code for one kind of machine.
+  struct Variant {
+    /// The first is the one that this machine has, and the others may help it.
+    llvm::ArrayRef<Target> targets;
+    /// Empty for the compiling machine's.
+    std::string cpu;
+  };
+  std::vector<Target> targets;
   /// The best comes first.
-  std::vector<std::string> cpus;
+  std::vector<Variant> variants;
   bool hasSeveralFunctions;
   unsigned functionCount = 0;
   std::vector<std::string> functionNames;

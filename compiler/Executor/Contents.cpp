@@ -61,6 +61,7 @@ private:
   LogicalResult addFunction(ExportOp entry);
   LogicalResult addState(StateOp op, format::FunctionT &function);
   uint64_t addImage(ImageOp image, unsigned variant);
+  void addDevice(ExportOp entry, DeviceCodeOp code, format::BodyT &body);
   void addLists(ModuleOp module);
   LogicalResult add(const Unit &unit);
 
@@ -170,6 +171,27 @@ uint64_t Gatherer::addImage(ImageOp image, unsigned number) {
   return start;
 }
 
+void Gatherer::addDevice(ExportOp entry, DeviceCodeOp code,
+                         format::BodyT &body) {
+  include(header.modules, code.getModule());
+  body.device = std::make_unique<format::DeviceWorkT>();
+  format::DeviceWorkT &device = *body.device;
+  device.module_ = code.getModule();
+  for (StringRef name : code.getKernels().getAsValueRange<StringAttr>())
+    device.kernels.emplace_back(name);
+  // With the zero that ends it.
+  StringRef text = code.getCode();
+  device.segment = addSegment(
+      "device_code", Access::DeviceCode, text.size() + 1,
+      [text](Bytes target) { *llvm::copy(text, target.begin()) = 0; });
+  SizeAttr scratch = entry.getDeviceScratchAttr();
+  device.scratch =
+      signatures[body.function].node(scratch ? scratch.getValue() : 0);
+  llvm::append_range(device.buffers,
+                     entry.getOnDevice().value_or(ArrayRef<int64_t>()));
+  device.replays = entry.getLaunches();
+}
+
 void Gatherer::addLists(ModuleOp module) {
   for (auto op : module.getOps<KernelOp>()) {
     format::KernelT &kernel = append(header.kernels);
@@ -207,6 +229,8 @@ LogicalResult Gatherer::add(const Unit &unit) {
     body.scratch = signatures[function++].addScratch(entry);
     for (auto [symbol, value] : unit.fixed)
       body.fixed.emplace_back(symbol, value);
+    for (auto code : module.getOps<DeviceCodeOp>())
+      addDevice(entry, code, body);
     body.first_kernel = header.kernels.size();
     body.first_custom_call = header.custom_calls.size();
     body.first_cluster = header.clusters.size();
@@ -221,8 +245,9 @@ FailureOr<Contents> Gatherer::run(ArrayRef<Unit> units) {
   header.flushes_subnormals = flushesSubnormals(last);
   // These come first, as the code numbers them.
   for (auto op : last.getOps<SegmentOp>())
-    addSegment(op.getSymName(), Access::ReadOnly, op.getSize(),
-               [op](Bytes target) mutable {
+    addSegment(op.getSymName(),
+               op.getOnDevice() ? Access::DeviceData : Access::ReadOnly,
+               op.getSize(), [op](Bytes target) mutable {
                  fill(target, op.getOffsets(), op.getContents().getValue());
                });
   for (const Unit &unit : units)

@@ -132,9 +132,14 @@ SignatureWriter::SignatureWriter(ExportOp entry, format::FunctionT &function)
 }
 
 uint32_t SignatureWriter::addScratch(ExportOp body) {
-  int64_t most = maximumOf(body.getScratch(), body).value;
-  int64_t &bytes = function.max_scratch_bytes;
-  bytes = bytes < 0 || most == Interval::kInfinity ? -1 : std::max(bytes, most);
+  auto raise = [&](int64_t &bytes, const Size &need) {
+    int64_t most = maximumOf(need, body).value;
+    bytes =
+        bytes < 0 || most == Interval::kInfinity ? -1 : std::max(bytes, most);
+  };
+  raise(function.max_scratch_bytes, body.getScratch());
+  if (SizeAttr need = body.getDeviceScratchAttr())
+    raise(function.max_device_scratch_bytes, need.getValue());
   return node(body.getScratch());
 }
 

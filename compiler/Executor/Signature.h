@@ -19,11 +19,12 @@ public:
   /// Counts one body of the function towards its most scratch, and returns the
   /// number of that body's size.
   uint32_t addScratch(ExportOp body);
+  /// The number of a size among the function's.
+  uint32_t node(const Size &size);
 
 private:
   uint32_t node(format::SizeKind kind, int64_t a, int64_t b = 0);
   uint32_t node(const Atom &atom);
-  uint32_t node(const Size &size);
   std::unique_ptr<format::TensorT> tensor(mlir::Type type,
                                           llvm::StringRef name);
   void addSymbolsAndConstraints(ExportOp entry);

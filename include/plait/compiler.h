@@ -58,7 +58,10 @@ void plait_compile_options_destroy(plait_compile_options *options);
 ///
 ///   bound      list of NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX; NAME may be a
 ///              product, such as batch*length
-///   target     list of backends, in order of preference: cpu (the default)
+///   target     list of backends, by preference: cuda, cpu (the default)
+///   prefer-target  true or false: the first target gets all that it can run
+///   device-arrays  true or false: callers keep their tensors on the GPU
+///   keep-device-ir  true or false: PTX carries its LLVM IR, for tests
 ///   cpu        list of processors, such as x86-64-v3; default: this machine
 ///   entry      the functions to compile, with commas between; default: main,
 ///              or the only one

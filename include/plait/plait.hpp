@@ -234,6 +234,11 @@ public:
   int threads() const { return plait_session_threads(get()); }
   void setThreads(int count) { check(plait_session_set_threads(get(), count)); }
 
+  /// As plait_session_set_stream.
+  void setStream(int gpu, void *stream = nullptr) {
+    check(plait_session_set_stream(get(), gpu, stream));
+  }
+
   /// Makes ready for the largest call, or for this much scratch memory.
   void reserve() { reserve(entry->max_scratch_bytes); }
   void reserve(int64_t bytes) { check(plait_session_reserve(get(), bytes)); }

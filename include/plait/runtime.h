@@ -136,6 +136,9 @@ typedef struct plait_function_info {
   /** Whether a result's size is known only after the call; see
    * plait_session_actual_shapes. */
   int32_t decides_shapes;
+  /** As `max_scratch_bytes`, on a GPU. Copies of the caller's tensors and the
+   * libraries' workspace come on top. */
+  int64_t max_device_scratch_bytes;
 } plait_function_info;
 
 /** The program's code for one kind of processor. */
@@ -144,12 +147,15 @@ typedef struct plait_variant_info {
   const char *cpu;
   size_t feature_count;
   const char *const *features;
+  /** "cuda" if it also needs a GPU, and else empty. */
+  const char *device;
 } plait_variant_info;
 
 /** A stretch of the file that holds code or data. */
 typedef struct plait_segment_info {
   const char *name;
-  /** "read-only", "code", "ir", or for state "mutable" or "uninitialized". */
+  /** "read-only", "code", "ir", for state "mutable" or "uninitialized", or for
+   * a GPU "device-data" or "device-code". */
   const char *access;
   int64_t bytes;
   int64_t alignment;
@@ -199,6 +205,8 @@ typedef struct plait_executable_info {
   const char *const *specializations;
   /** Whether hot sizes get such code at run time, given the compiler. */
   int32_t specializes;
+  /** NULL, or why it runs on the CPU although it has code for a GPU. */
+  const char *fallback;
 } plait_executable_info;
 
 /*===-- Custom calls ------------------------------------------------------===*/
@@ -258,7 +266,7 @@ plait_error *plait_weights_open_copy(const void *data, size_t size,
 void plait_weights_destroy(plait_weights *weights);
 
 /** In the order of their names, and NULL after the last. `name` may be NULL.
- * Tensors of an element type that Plait lacks are left out. */
+ * A tensor of a type that Plait lacks is all zeros, and matching it fails. */
 const DLTensor *plait_weights_get(const plait_weights *weights, size_t index,
                                   const char **name);
 
@@ -348,6 +356,22 @@ plait_error *plait_register_compiler(const char *producer,
 size_t
 plait_executable_await_specializations(const plait_executable *executable);
 
+/*===-- Memory on a GPU ---------------------------------------------------===*/
+
+/* These are for a caller that does not use CUDA itself. */
+
+/** Fails, and says why, if there is no GPU. */
+plait_error *plait_device_count(int32_t *count);
+/** Gives a dense tensor, whose type and shape are set, new memory on a GPU:
+ * sets `data` and `device`. */
+plait_error *plait_device_allocate(int32_t device, DLTensor *tensor);
+/** Waits for the GPU. Up to 256 MiB are kept for later tensors. */
+void plait_device_free(int32_t device, void *data);
+/** Copies a dense tensor to the host. No stream may still be writing it. */
+plait_error *plait_device_read(const DLTensor *tensor, void *target);
+/** Fills a dense tensor from the host. No stream may still be using it. */
+plait_error *plait_device_write(const DLTensor *tensor, const void *source);
+
 /*===-- Sessions ----------------------------------------------------------===*/
 
 /** Owns scratch memory and state, and serves one call at a time. For calls
@@ -363,6 +387,16 @@ void plait_session_destroy(plait_session *session);
  * process may use. */
 plait_error *plait_session_set_threads(plait_session *session, int32_t threads);
 int32_t plait_session_threads(const plait_session *session);
+
+/** For an executable whose chosen variant has a `device`: the number of the GPU
+ * that the session's calls use, at first 0, and their CUstream or cudaStream_t.
+ * With NULL the session has a stream of its own, and a call waits for its work;
+ * name a default stream by CU_STREAM_LEGACY or CU_STREAM_PER_THREAD. On any
+ * stream of the caller's but that last, a call whose results are all on the GPU
+ * returns without waiting. The stream must live until another is set or the
+ * session ends. */
+plait_error *plait_session_set_stream(plait_session *session, int32_t device,
+                                      void *stream);
 
 /** Checks the arguments' types and shapes, and describes the results that they
  * lead to. The `shape` of each result must point to room for that result's
@@ -384,9 +418,10 @@ plait_error *plait_session_argument_shapes(plait_session *session,
                                            size_t argument_count);
 
 /** Checks all tensors, and runs the function. They are dense, row-major and in
- * host memory, at any alignment; no result overlaps another tensor. Arguments
- * are only read. The calling thread needs 560 KiB of free stack. A call
- * allocates only if it needs more scratch memory or threads than before. */
+ * host memory or on the session's GPU, at any alignment; no result overlaps
+ * another tensor. Arguments are only read. The calling thread needs 560 KiB of
+ * free stack. A call allocates only if it needs more scratch memory or threads
+ * than before. */
 plait_error *plait_session_call(plait_session *session,
                                 const plait_function_info *function,
                                 const DLTensor *arguments,

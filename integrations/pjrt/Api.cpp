@@ -116,7 +116,7 @@ extern "C" const PJRT_Api *GetPjrtApi() {
                             PJRT_API_MAJOR, PJRT_API_MINOR};
     for (auto part :
          {leaveAllUnimplemented, defineErrors, definePlugin, defineClient,
-          defineEvents, defineBuffers, defineExecutables})
+          defineDevices, defineEvents, defineBuffers, defineExecutables})
       part(api);
     return api;
   }();

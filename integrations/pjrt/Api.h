@@ -31,7 +31,15 @@ inline void give(std::string_view text, const char *&data, size_t &size) {
   size = text.size();
 }
 
+/// For a pointer that outlives the call.
+template <typename T>
+void giveOne(T *const &item, T *const *&list, size_t &count) {
+  list = &item;
+  count = 1;
+}
+
 void defineClient(PJRT_Api &api);
+void defineDevices(PJRT_Api &api);
 void defineEvents(PJRT_Api &api);
 void defineBuffers(PJRT_Api &api);
 void defineExecutables(PJRT_Api &api);

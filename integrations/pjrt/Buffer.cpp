@@ -1,12 +1,10 @@
 #include "Buffer.h"
 
-#include "Client.h"
 #include "Event.h"
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <cstring>
 
 using namespace plait;
 
@@ -33,12 +31,25 @@ static std::shared_ptr<void> allocate(size_t bytes) {
   return {std::move(owner), std::align(kAlignment, bytes, start, room)};
 }
 
-PJRT_Buffer::PJRT_Buffer(DLDataType dtype, std::span<const int64_t> shape)
-    : PJRT_Buffer(dtype, shape, allocate(bytesOf(dtype, shape))) {}
+static std::shared_ptr<void> allocateOn(int gpu, DLTensor tensor) {
+  check(plait_device_allocate(gpu, &tensor));
+  // An empty tensor has no address, yet is not deleted.
+  if (!tensor.data)
+    return allocate(0);
+  return {tensor.data, [gpu](void *data) { plait_device_free(gpu, data); }};
+}
 
-PJRT_Buffer::PJRT_Buffer(DLDataType dtype, std::span<const int64_t> shape,
+PJRT_Buffer::PJRT_Buffer(PJRT_Device &device, DLDataType dtype,
+                         std::span<const int64_t> shape)
+    : PJRT_Buffer(device, dtype, shape,
+                  device.gpu ? allocateOn(device.id(),
+                                          plait::view(nullptr, dtype, shape))
+                             : allocate(bytesOf(dtype, shape))) {}
+
+PJRT_Buffer::PJRT_Buffer(PJRT_Device &device, DLDataType dtype,
+                         std::span<const int64_t> shape,
                          std::shared_ptr<void> memory)
-    : dtype(dtype), shape(shape.begin(), shape.end()),
+    : device(device), dtype(dtype), shape(shape.begin(), shape.end()),
       memory(std::move(memory)) {}
 
 size_t PJRT_Buffer::bytes() const { return bytesOf(dtype, shape); }
@@ -151,7 +162,33 @@ struct Copy {
   int64_t run;
 };
 
+/// The elements in host memory: the buffer's own, or a copy.
+std::shared_ptr<void> fetch(PJRT_Buffer &buffer) {
+  std::shared_ptr<void> memory = buffer.hold();
+  if (!buffer.device.gpu)
+    return memory;
+  std::shared_ptr<void> copy = allocate(buffer.bytes());
+  DLTensor source = buffer.view(memory.get());
+  check(plait_device_read(&source, copy.get()));
+  return copy;
+}
+
+/// A new buffer with a copy of elements in host memory.
+PJRT_Buffer *store(PJRT_Device &device, DLDataType dtype,
+                   std::span<const int64_t> shape, const void *elements,
+                   const Strides &strides) {
+  auto buffer = std::make_unique<PJRT_Buffer>(device, dtype, shape);
+  std::shared_ptr<void> staged =
+      device.gpu ? allocate(buffer->bytes()) : buffer->memory;
+  Copy(*buffer, strides, denseStrides(dtype, shape))(
+      static_cast<const char *>(elements), static_cast<char *>(staged.get()));
+  if (DLTensor target = buffer->view(buffer->memory.get()); device.gpu)
+    check(plait_device_write(&target, staged.get()));
+  return buffer.release();
+}
+
 void fromHost(PJRT_Client_BufferFromHostBuffer_Args &args) {
+  PJRT_Device &device = args.memory ? deviceOf(args.memory) : *args.device;
   DLDataType dtype = dtypeOf(args.type);
   std::span shape(args.dims, args.num_dims);
   Strides dense = denseStrides(dtype, shape);
@@ -163,19 +200,16 @@ void fromHost(PJRT_Client_BufferFromHostBuffer_Args &args) {
   // copy wherever XLA makes one.
   if (args.host_buffer_semantics ==
           PJRT_HostBufferSemantics_kImmutableZeroCopy &&
-      given == dense && args.data &&
+      !device.gpu && given == dense && args.data &&
       reinterpret_cast<uintptr_t>(args.data) % kAlignment == 0) {
     std::shared_ptr<void> trigger;
     args.done_with_host_buffer = createEvent(trigger);
-    args.buffer =
-        new PJRT_Buffer(dtype, shape, {trigger, const_cast<void *>(args.data)});
+    args.buffer = new PJRT_Buffer(device, dtype, shape,
+                                  {trigger, const_cast<void *>(args.data)});
     return;
   }
-  auto buffer = std::make_unique<PJRT_Buffer>(dtype, shape);
-  Copy(*buffer, given, dense)(static_cast<const char *>(args.data),
-                              static_cast<char *>(buffer->memory.get()));
+  args.buffer = store(device, dtype, shape, args.data, given);
   args.done_with_host_buffer = readyEvent();
-  args.buffer = buffer.release();
 }
 
 void toHost(PJRT_Buffer_ToHostBuffer_Args &args) {
@@ -194,21 +228,20 @@ void toHost(PJRT_Buffer_ToHostBuffer_Args &args) {
   Copy copy(buffer, denseStrides(buffer.dtype, buffer.shape),
             denseStrides(buffer.dtype, buffer.shape,
                          layout ? layout->tiled.minor_to_major : nullptr));
-  copy(static_cast<const char *>(buffer.hold().get()),
+  copy(static_cast<const char *>(fetch(buffer).get()),
        static_cast<char *>(args.dst));
   args.event = readyEvent();
 }
 
-PJRT_Buffer *duplicate(PJRT_Buffer &buffer) {
-  std::shared_ptr<void> source = buffer.hold();
-  auto *copy = new PJRT_Buffer(buffer.dtype, buffer.shape);
-  std::memcpy(copy->memory.get(), source.get(), buffer.bytes());
-  return copy;
+PJRT_Buffer *duplicate(PJRT_Buffer &buffer, PJRT_Device &device) {
+  return store(device, buffer.dtype, buffer.shape, fetch(buffer).get(),
+               denseStrides(buffer.dtype, buffer.shape));
 }
 
 /// What lets NumPy show a buffer without a copy.
 void defineSharing(PJRT_Api &api) {
-  define(api.PJRT_Buffer_IsOnCpu, [](auto &args) { args.is_on_cpu = true; });
+  define(api.PJRT_Buffer_IsOnCpu,
+         [](auto &args) { args.is_on_cpu = !args.buffer->device.gpu; });
   define(api.PJRT_Buffer_UnsafePointer, [](auto &args) {
     args.buffer_pointer =
         reinterpret_cast<uintptr_t>(args.buffer->hold().get());
@@ -248,8 +281,9 @@ void defineBuffers(PJRT_Api &api) {
   define(api.PJRT_Client_BufferFromHostBuffer,
          [](auto &args) { fromHost(args); });
   define(api.PJRT_Buffer_ToHostBuffer, [](auto &args) { toHost(args); });
-  define(api.PJRT_Buffer_CopyToMemory,
-         [](auto &args) { args.dst_buffer = duplicate(*args.buffer); });
+  define(api.PJRT_Buffer_CopyToMemory, [](auto &args) {
+    args.dst_buffer = duplicate(*args.buffer, deviceOf(args.dst_memory));
+  });
   define(api.PJRT_Buffer_Destroy, [](auto &args) { delete args.buffer; });
   define(api.PJRT_Buffer_Delete,
          [](auto &args) { args.buffer->markDeleted(); });
@@ -274,8 +308,10 @@ void defineBuffers(PJRT_Api &api) {
   define(api.PJRT_Buffer_OnDeviceSizeInBytes, [](auto &args) {
     args.on_device_size_in_bytes = args.buffer->bytes();
   });
-  define(api.PJRT_Buffer_Device, [](auto &args) { args.device = kDevice; });
-  define(api.PJRT_Buffer_Memory, [](auto &args) { args.memory = kMemory; });
+  define(api.PJRT_Buffer_Device,
+         [](auto &args) { args.device = &args.buffer->device; });
+  define(api.PJRT_Buffer_Memory,
+         [](auto &args) { args.memory = &args.buffer->device; });
   define(api.PJRT_Buffer_ReadyEvent, [](auto &args) {
     args.buffer->hold();
     args.event = readyEvent();

@@ -1,19 +1,23 @@
-// Arrays: dense, row-major and immutable, in host memory.
+// Arrays: dense, row-major and immutable.
 
 #pragma once
 
-#include "Api.h"
+#include "Device.h"
 
 #include <mutex>
 
 struct PJRT_Buffer {
   /// Its memory is not initialized.
-  PJRT_Buffer(DLDataType dtype, std::span<const int64_t> shape);
-  PJRT_Buffer(DLDataType dtype, std::span<const int64_t> shape,
-              std::shared_ptr<void> memory);
+  PJRT_Buffer(PJRT_Device &device, DLDataType dtype,
+              std::span<const int64_t> shape);
+  PJRT_Buffer(PJRT_Device &device, DLDataType dtype,
+              std::span<const int64_t> shape, std::shared_ptr<void> memory);
 
   DLTensor view(const void *data) const {
-    return plait::view(data, dtype, shape);
+    DLTensor tensor = plait::view(data, dtype, shape);
+    if (device.gpu)
+      tensor.device = {kDLCUDA, device.id()};
+    return tensor;
   }
   size_t bytes() const;
   /// Keeps the memory, even if another thread deletes the buffer. Throws if one
@@ -21,6 +25,7 @@ struct PJRT_Buffer {
   std::shared_ptr<void> hold();
   void markDeleted();
 
+  PJRT_Device &device;
   const DLDataType dtype;
   const std::vector<int64_t> shape;
 

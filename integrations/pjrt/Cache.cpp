@@ -73,9 +73,11 @@ Cache::Cache()
 
 constexpr size_t kKeyLength = 32;
 
-std::string Cache::keyOf(std::string_view program) const {
-  XXH128_hash_t hash =
-      XXH3_128bits_withSeed(program.data(), program.size(), seed);
+std::string Cache::keyOf(std::string_view program,
+                         std::string_view options) const {
+  XXH128_hash_t hash = XXH3_128bits_withSeed(
+      program.data(), program.size(),
+      XXH3_64bits_withSeed(options.data(), options.size(), seed));
   std::string key(kKeyLength, '0');
   std::snprintf(key.data(), kKeyLength + 1, "%016lx%016lx", hash.high64,
                 hash.low64);

@@ -17,7 +17,7 @@ public:
   Cache();
 
   /// Names a program, for this build of the compiler on this processor.
-  std::string keyOf(std::string_view program) const;
+  std::string keyOf(std::string_view program, std::string_view options) const;
 
   /// A cache that cannot be read or written only costs time.
   Executable findOrAdd(const std::string &key,

@@ -1,93 +1,59 @@
 #include "Client.h"
 
-#include <algorithm>
 #include <bit>
+#include <numeric>
 
-struct PJRT_Device {};
-struct PJRT_DeviceDescription {};
+using namespace plait;
+
+PJRT_Client::PJRT_Client(std::span<const PJRT_NamedValue> settings) {
+  for (const PJRT_NamedValue &setting : settings) {
+    std::string name(setting.name, setting.name_size);
+    if (name == "should_stop")
+      limits.should_stop = std::bit_cast<int (*)(void *)>(setting.int64_value);
+    else if (setting.type == PJRT_NamedValue_kString &&
+             (name == "target" || name == "keep-device-ir"))
+      options[name].assign(setting.string_value, setting.value_size);
+  }
+  const std::string &target =
+      options.try_emplace("target", "cpu").first->second;
+  if (target == "cpu") {
+    devices.emplace_back(std::nullopt);
+  } else if (target == "cuda") {
+    options["device-arrays"] = "true";
+    int32_t count = 0;
+    check(plait_device_count(&count));
+    for (int gpu = 0; gpu < count; ++gpu)
+      devices.emplace_back(gpu);
+  } else {
+    throw Error(PLAIT_INVALID_ARGUMENT,
+                "PLAIT_TARGET is '" + target + "'; it must be cpu or cuda");
+  }
+  for (PJRT_Device &device : devices) {
+    deviceList.push_back(&device);
+    memoryList.push_back(&device);
+  }
+}
+
+PJRT_Device &PJRT_Client::findDevice(int id) {
+  if (id < 0 || id >= std::ssize(devices))
+    throw Error(PLAIT_INVALID_ARGUMENT,
+                "there is no device " + std::to_string(id) + "; the last is " +
+                    std::to_string(devices.size() - 1));
+  return devices[id];
+}
 
 namespace plait::pjrt {
 
-static PJRT_Device theDevice;
-static PJRT_DeviceDescription theDescription;
-static PJRT_Memory theMemory = {nullptr};
-PJRT_Device *const kDevice = &theDevice;
-PJRT_Memory *const kMemory = &theMemory;
-
-constexpr std::string_view kDeviceName = "PlaitDevice(id=0)";
-
 template <typename T>
-static void giveOne(T *const &item, T *const *&list, size_t &count) {
-  list = &item;
-  count = 1;
-}
-
-static PJRT_Device *findDevice(int id) {
-  if (id != 0)
-    throw Error(PLAIT_INVALID_ARGUMENT,
-                "there is no device " + std::to_string(id) + ", only 0");
-  return kDevice;
-}
-
-static void defineDevice(PJRT_Api &api) {
-  define(api.PJRT_Device_GetDescription,
-         [](auto &args) { args.device_description = &theDescription; });
-  define(api.PJRT_Device_IsAddressable,
-         [](auto &args) { args.is_addressable = true; });
-  define(api.PJRT_Device_LocalHardwareId,
-         [](auto &args) { args.local_hardware_id = 0; });
-  define(api.PJRT_Device_AddressableMemories, [](auto &args) {
-    giveOne(kMemory, args.memories, args.num_memories);
-  });
-  define(api.PJRT_Device_DefaultMemory,
-         [](auto &args) { args.memory = kMemory; });
-  define(api.PJRT_Device_GetAttributes, [](auto &args) {
-    args.attributes = nullptr;
-    args.num_attributes = 0;
-    args.device_attributes = nullptr;
-    args.attributes_deleter = [](PJRT_Device_Attributes *) {};
-  });
-
-  define(api.PJRT_DeviceDescription_Id, [](auto &args) { args.id = 0; });
-  define(api.PJRT_DeviceDescription_ProcessIndex,
-         [](auto &args) { args.process_index = 0; });
-  define(api.PJRT_DeviceDescription_Attributes, [](auto &args) {
-    args.attributes = nullptr;
-    args.num_attributes = 0;
-  });
-  define(api.PJRT_DeviceDescription_Kind, [](auto &args) {
-    give("plait", args.device_kind, args.device_kind_size);
-  });
-  define(api.PJRT_DeviceDescription_DebugString, [](auto &args) {
-    give("plait:0", args.debug_string, args.debug_string_size);
-  });
-  define(api.PJRT_DeviceDescription_ToString, [](auto &args) {
-    give(kDeviceName, args.to_string, args.to_string_size);
-  });
-}
-
-static void defineMemory(PJRT_Api &api) {
-  define(api.PJRT_Memory_Id, [](auto &args) { args.id = 0; });
-  define(api.PJRT_Memory_Kind_Id, [](auto &args) { args.kind_id = 0; });
-  define(api.PJRT_Memory_Kind,
-         [](auto &args) { give(kMemoryKind, args.kind, args.kind_size); });
-  define(api.PJRT_Memory_DebugString, [](auto &args) {
-    give(kMemoryKind, args.debug_string, args.debug_string_size);
-  });
-  define(api.PJRT_Memory_ToString, [](auto &args) {
-    give(kMemoryKind, args.to_string, args.to_string_size);
-  });
-  define(api.PJRT_Memory_AddressableByDevices,
-         [](auto &args) { giveOne(kDevice, args.devices, args.num_devices); });
+static void giveAll(const std::vector<T *> &items, T *const *&list,
+                    size_t &count) {
+  list = items.data();
+  count = items.size();
 }
 
 void defineClient(PJRT_Api &api) {
   define(api.PJRT_Client_Create, [](auto &args) {
-    args.client = new PJRT_Client;
-    for (const auto &option : std::span(args.create_options, args.num_options))
-      if (std::string_view(option.name, option.name_size) == "should_stop")
-        args.client->limits.should_stop =
-            std::bit_cast<int (*)(void *)>(option.int64_value);
+    args.client = new PJRT_Client({args.create_options, args.num_options});
   });
   define(api.PJRT_Client_Destroy, [](auto &args) { delete args.client; });
   define(api.PJRT_Client_PlatformName, [](auto &args) {
@@ -98,25 +64,27 @@ void defineClient(PJRT_Api &api) {
   });
   define(api.PJRT_Client_ProcessIndex,
          [](auto &args) { args.process_index = 0; });
-  define(api.PJRT_Client_Devices,
-         [](auto &args) { giveOne(kDevice, args.devices, args.num_devices); });
+  define(api.PJRT_Client_Devices, [](auto &args) {
+    giveAll(args.client->deviceList, args.devices, args.num_devices);
+  });
   define(api.PJRT_Client_AddressableDevices, [](auto &args) {
-    giveOne(kDevice, args.addressable_devices, args.num_addressable_devices);
+    giveAll(args.client->deviceList, args.addressable_devices,
+            args.num_addressable_devices);
   });
   define(api.PJRT_Client_AddressableMemories, [](auto &args) {
-    giveOne(kMemory, args.addressable_memories, args.num_addressable_memories);
+    giveAll(args.client->memoryList, args.addressable_memories,
+            args.num_addressable_memories);
   });
   define(api.PJRT_Client_LookupDevice,
-         [](auto &args) { args.device = findDevice(args.id); });
+         [](auto &args) { args.device = &args.client->findDevice(args.id); });
   define(api.PJRT_Client_LookupAddressableDevice, [](auto &args) {
-    args.addressable_device = findDevice(args.local_hardware_id);
+    args.addressable_device = &args.client->findDevice(args.local_hardware_id);
   });
   define(api.PJRT_Client_DefaultDeviceAssignment, [](auto &args) {
-    findDevice(args.num_replicas * args.num_partitions - 1);
-    std::fill_n(args.default_assignment, args.default_assignment_size, 0);
+    args.client->findDevice(args.num_replicas * args.num_partitions - 1);
+    std::iota(args.default_assignment,
+              args.default_assignment + args.default_assignment_size, 0);
   });
-  defineDevice(api);
-  defineMemory(api);
 }
 
 } // namespace plait::pjrt

@@ -35,7 +35,11 @@ Tensors resultsOf(const plait_function_info &function) {
 
 /// All that one call needs, kept for the next.
 struct Caller {
-  explicit Caller(const Executable &executable) : session(executable) {}
+  Caller(const Executable &executable, const PJRT_Device &device)
+      : session(executable) {
+    if (device.gpu)
+      session.setStream(device.id());
+  }
 
   Session session;
   std::vector<DLTensor> arguments, results;
@@ -45,15 +49,16 @@ struct Caller {
 
 class Program : public std::enable_shared_from_this<Program> {
 public:
-  Program(Executable compiled, std::string key, const plait_call_limits &limits)
+  Program(Executable compiled, std::string key, PJRT_Device &device,
+          const plait_call_limits &limits)
       : executable(std::move(compiled)), function(executable.function()),
-        key(std::move(key)), limits(limits) {
+        key(std::move(key)), device(device), limits(limits) {
     if (function.decides_shapes)
       throw Error(PLAIT_UNSUPPORTED,
                   "a result's size depends on data, but JAX needs it before "
                   "the call; use plait.compile");
     // This refuses what cannot run here.
-    idle.push_back(std::make_unique<Caller>(executable));
+    idle.push_back(std::make_unique<Caller>(executable, device));
     for (const plait_tensor_info *result : resultsOf(function)) {
       resultTypes.push_back(pjrt::typeOf(result->dtype));
       resultRanks.push_back(result->rank);
@@ -70,6 +75,7 @@ public:
   const Executable executable;
   const plait_function_info &function;
   const std::string key;
+  PJRT_Device &device;
   // As PJRT asks for them.
   std::vector<PJRT_Buffer_Type> resultTypes;
   std::vector<int64_t> resultSizes;
@@ -78,6 +84,7 @@ public:
 
 private:
   std::unique_ptr<Caller> takeCaller();
+  int64_t idleBytes() const;
   void limitIdleScratch();
 
   const plait_call_limits limits;
@@ -88,16 +95,23 @@ private:
 std::unique_ptr<Caller> Program::takeCaller() {
   std::scoped_lock lock(mutex);
   if (idle.empty())
-    return std::make_unique<Caller>(executable);
+    return std::make_unique<Caller>(executable, device);
   std::unique_ptr<Caller> caller = std::move(idle.back());
   idle.pop_back();
   return caller;
 }
 
+int64_t Program::idleBytes() const {
+  // For a stream, pinned memory and graphs.
+  constexpr int64_t kOnAGPU = 1 << 22;
+  return function.max_scratch_bytes +
+         (device.gpu ? function.max_device_scratch_bytes + kOnAGPU : 0);
+}
+
 /// JAX keeps thousands of programs, so only the latest keep a large arena.
 void Program::limitIdleScratch() {
   constexpr int64_t kSmallArena = 1 << 18, kMostIdleBytes = 1 << 28;
-  if (function.max_scratch_bytes <= kSmallArena)
+  if (idleBytes() <= kSmallArena)
     return;
   static std::mutex guard;
   static auto &latestFirst = *new std::vector<std::weak_ptr<Program>>;
@@ -107,7 +121,7 @@ void Program::limitIdleScratch() {
     std::shared_ptr<Program> other = entry.lock();
     if (!other || other.get() == this)
       return true;
-    held += other->function.max_scratch_bytes;
+    held += other->idleBytes();
     if (held <= kMostIdleBytes)
       return false;
     std::scoped_lock otherLock(other->mutex);
@@ -127,7 +141,7 @@ void Program::run(std::span<PJRT_Buffer *const> inputs, PJRT_Buffer **outputs,
         input->view(caller->held.emplace_back(input->hold()).get()));
   for (const plait_tensor_info *result : resultsOf(function)) {
     PJRT_Buffer &output = *caller->outputs.emplace_back(
-        std::make_unique<PJRT_Buffer>(result->dtype, shapeOf(result)));
+        std::make_unique<PJRT_Buffer>(device, result->dtype, shapeOf(result)));
     caller->results.push_back(output.view(output.memory.get()));
   }
   try {
@@ -155,18 +169,20 @@ void Program::run(std::span<PJRT_Buffer *const> inputs, PJRT_Buffer **outputs,
   idle.push_back(std::move(caller));
 }
 
+Task taskOf(const PJRT_Client &client, const char *level) {
+  Options options = {{"opt-level", level}};
+  for (const auto &[name, value] : client.options)
+    options.set(name, value);
+  return client.compiler.task(options);
+}
+
 /// JAX compiles each eager op, and most of those run only a few times on little
 /// data. Only the compiled program shows whether a short one is such an op.
-Executable compile(const Compiler &compiler, std::string_view program) {
+Executable compile(const PJRT_Client &client, std::string_view program) {
   constexpr size_t kShortProgram = 4096, kFewKernels = 2;
   constexpr int64_t kLittleData = 1 << 16;
   auto at = [&](const char *level) {
-    return compiler
-        .task({{"opt-level", level},
-               {"keep-tokens", "true"},
-               {"custom-call", "plait.callback"}})
-        .compile(program, "<jax>")
-        .load("the program");
+    return taskOf(client, level).compile(program, "<jax>").load("the program");
   };
   if (program.size() <= kShortProgram) {
     Executable quick = at("1");
@@ -197,7 +213,8 @@ static void describeMemory(PJRT_Executable_GetCompiledMemoryStats_Args &args) {
   args.generated_code_size_in_bytes = program.executable.info().file_bytes;
   args.argument_size_in_bytes = bytesOf(argumentsOf(function));
   args.output_size_in_bytes = bytesOf(resultsOf(function));
-  args.temp_size_in_bytes = function.max_scratch_bytes;
+  args.temp_size_in_bytes =
+      function.max_scratch_bytes + function.max_device_scratch_bytes;
   args.alias_size_in_bytes = args.host_generated_code_size_in_bytes =
       args.host_argument_size_in_bytes = args.host_output_size_in_bytes =
           args.host_alias_size_in_bytes = args.host_temp_size_in_bytes = 0;
@@ -263,11 +280,13 @@ void defineExecutables(PJRT_Api &api) {
   define(api.PJRT_Client_Compile, [](auto &args) {
     PJRT_Client &client = *args.client;
     std::string_view code(args.program->code, args.program->code_size);
-    std::string key = client.cache.keyOf(code);
-    Executable executable = client.cache.findOrAdd(
-        key, [&] { return compile(client.compiler, code); });
-    args.executable = new PJRT_LoadedExecutable{
-        std::make_shared<Program>(std::move(executable), key, client.limits)};
+    PJRT_Device &device = client.findDevice(
+        assignedDevice({args.compile_options, args.compile_options_size}));
+    std::string key = client.cache.keyOf(code, taskOf(client, "2").options());
+    Executable executable =
+        client.cache.findOrAdd(key, [&] { return compile(client, code); });
+    args.executable = new PJRT_LoadedExecutable{std::make_shared<Program>(
+        std::move(executable), key, device, client.limits)};
   });
   define(api.PJRT_LoadedExecutable_Execute, [](auto &args) {
     const PJRT_ExecuteOptions &options = *args.options;
@@ -284,8 +303,8 @@ void defineExecutables(PJRT_Api &api) {
     args.executable = new PJRT_Executable{args.loaded_executable->program};
   });
   define(api.PJRT_LoadedExecutable_AddressableDevices, [](auto &args) {
-    args.addressable_devices = &kDevice;
-    args.num_addressable_devices = 1;
+    giveOne(args.executable->program->device.self, args.addressable_devices,
+            args.num_addressable_devices);
   });
   define(api.PJRT_LoadedExecutable_AddressableDeviceLogicalIds, [](auto &args) {
     static PJRT_LogicalDeviceIds first = {0, 0};
@@ -293,9 +312,7 @@ void defineExecutables(PJRT_Api &api) {
     args.num_addressable_device_logical_ids = 1;
   });
   define(api.PJRT_LoadedExecutable_GetDeviceAssignment, [](auto &args) {
-    using namespace std::string_view_literals;
-    // A protocol buffer: one replica of one computation, on device 0.
-    give("\x08\x01\x10\x01\x1a\x03\x0a\x01\x00"sv, args.serialized_bytes,
+    give(args.executable->program->device.assignment, args.serialized_bytes,
          args.serialized_bytes_size);
     args.serialized_device_assignment = nullptr;
     args.serialized_device_assignment_deleter =

@@ -53,6 +53,12 @@ struct CallContext {
   /// A cluster's code for this call's sizes if it is ready, or else `general`.
   NativeFunction (*findCode)(CallContext *context, int64_t cluster,
                              NativeFunction general);
+  /// The call's arena on its device, and the constants there.
+  void *deviceScratch;
+  const void *deviceData;
+  /// For a copy of which at least one side is the device's.
+  int32_t (*copy)(CallContext *context, void *target, int64_t toDevice,
+                  const void *source, int64_t fromDevice, int64_t bytes);
 };
 
 /// A function of a runtime module. `shapes` holds the dimensions of one buffer

@@ -2,13 +2,17 @@
 
 #include "Error.h"
 #include "modules/Handlers.h"
+#include "modules/cuda/Functions.h"
 #include "modules/lapack/Library.h"
 #include "modules/lapack/Routines.h"
 
 namespace plait::runtime {
 
 static const Module *findModule(std::string_view name) {
-  static constexpr Module kModules[] = {
+  static const Module kModules[] = {
+      cuda::kConvolutionModule,
+      cuda::kDriverModule,
+      cuda::kProductModule,
       {"custom", [] {}, findCustomFunction},
       {"lapack", lapack::openLibrary, lapack::findFunction},
   };
@@ -17,6 +21,8 @@ static const Module *findModule(std::string_view name) {
       return &module;
   return nullptr;
 }
+
+bool hasModule(std::string_view name) { return findModule(name) != nullptr; }
 
 std::optional<std::string> openModule(std::string_view name) {
   const Module *module = findModule(name);

@@ -14,6 +14,9 @@
 namespace plait::runtime {
 
 class Executable;
+namespace cuda {
+class DeviceSession;
+} // namespace cuda
 
 struct Module {
   std::string_view name;
@@ -28,6 +31,8 @@ struct Module {
 struct ModuleContext : format::CallContext {
   const Executable *executable = nullptr;
   const format::BodyT *body = nullptr;
+  /// Null unless the body has work for a GPU.
+  cuda::DeviceSession *device = nullptr;
   /// Why the call has stopped. From then on, buffers may hold anything.
   std::exception_ptr failure = nullptr;
 };
@@ -45,6 +50,7 @@ int32_t statusOf(format::CallContext *context, Body body) noexcept {
   return failure ? 1 : 0;
 }
 
+bool hasModule(std::string_view name);
 /// Opens a module, or says why it cannot be, in a phrase that follows "which".
 std::optional<std::string> openModule(std::string_view name);
 

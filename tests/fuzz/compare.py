@@ -85,7 +85,8 @@ def check(program):
     for level in ("-O0", "-O2"):
         yield level
         try:
-            executable = plait.compile(text, opt_level=level[-1], threads=2, **program.options)
+            options = program.options | ({"target": "cpu"} if level == "-O0" else {})
+            executable = plait.compile(text, opt_level=level[-1], threads=2, **options)
             for point, arrays in arguments.items():
                 copies = [array.copy() for array in arrays]
                 results[level, point] = executable(*copies)

@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import stand_in
 from compare import check, problem_of, text_for_plait
 from generate import generate
 from shrink import all_ops, shrink
@@ -40,6 +41,8 @@ def save(program, folder):
     for name, content in program.options.items():
         if name == "bounds":
             command += [f"--bound {k}={'..'.join(map(str, v))}" for k, v in (content or {}).items()]
+        elif content is True:
+            command.append(f"--{name.replace('_', '-')}")
         elif content:
             command.append(f"--{name.replace('_', '-')} {content}")
     return text, " ".join(command)
@@ -70,6 +73,7 @@ def main():
     parser.add_argument("--shrink", type=int, default=3, metavar="N", help="problems to shrink")
     parser.add_argument("--save", type=Path, default=Path("build/fuzz"), help="for reproducers")
     parser.add_argument("--plant-fault", metavar="KERNEL", help="tests the generator itself")
+    parser.add_argument("--cuda", action="store_true", help="run -O2 on a GPU, or its stand-in")
     args = parser.parse_args()
     if args.count < 1 or args.jobs < 1:
         parser.error("the count and the number of jobs must be at least 1")
@@ -78,6 +82,8 @@ def main():
         for seed in range(args.first, args.first + args.count):
             program = generate(seed)
             program.options["plant_fault"] = args.plant_fault
+            if args.cuda:
+                program.options |= stand_in.options()
             yield program
 
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # quiets XLA

@@ -1,12 +1,26 @@
 """Fixtures for the tests of the command and the package."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+import stand_in
 
 BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).parents[2] / "build"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cuda", action="store_true", help="plait.compile targets the GPU")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def target(request):
+    if request.config.getoption("--cuda"):
+        import plait
+
+        plait.compile = functools.partial(plait.compile, **stand_in.options())
 
 
 class Command:

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import stand_in
 
 SUITE = Path(__file__).parents[1] / "plugin"
 SQUARES = "import jax.numpy as jnp; print(jnp.square(jnp.arange(5)).sum())"
@@ -36,6 +37,28 @@ def entries(tmp_path):
 
 def test_unchanged_jax(start):
     assert " passed" in output(start("-m", "pytest", "-q", "-p", "no:cacheprovider", SUITE))
+
+
+ON_GPUS = stand_in.VARIABLES | {
+    "PLAIT_TARGET": "cuda",
+    "JAX_PJRT_CLIENT_CREATE_OPTIONS": "keep-device-ir:true",
+}
+
+
+def test_on_gpus(start):
+    words = "-m", "pytest", "-q", "-p", "no:cacheprovider", SUITE.with_name("plugin_on_gpus")
+    assert " passed" in output(start(*words, **ON_GPUS))
+
+
+@pytest.mark.parametrize(
+    "variables, cause",
+    [
+        ({"PLAIT_TARGET": "tpu"}, "PLAIT_TARGET is 'tpu'; it must be cpu or cuda"),
+        (ON_GPUS | {"PLAIT_CUDA": "/nowhere"}, "cannot open the NVIDIA driver"),
+    ],
+)
+def test_a_target_that_is_not_there(start, variables, cause):
+    assert cause in output(start("-c", SQUARES, **variables), status=1)
 
 
 @pytest.mark.full

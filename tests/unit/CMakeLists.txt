@@ -7,6 +7,7 @@ add_executable(plait-compiler-tests
   DriverTest.cpp
   ImportTest.cpp
   MaximumTest.cpp
+  PartitionTest.cpp
   SizesTest.cpp
 )
 target_compile_options(plait-compiler-tests PRIVATE -O0)

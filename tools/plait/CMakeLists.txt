@@ -18,6 +18,11 @@ add_executable(plait
   Verify.cpp
   main.cpp)
 
+file(READ Explain.html page)
+file(CONFIGURE OUTPUT ExplainPage.inc CONTENT "R\"page(@page@)page\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Explain.html)
+target_include_directories(plait PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 # The command sees the compiler only through its C API, and uses LLVM only for its Support library.
 target_link_libraries(plait PRIVATE
   Plait::Compiler Plait::LLVM CLI11::CLI11 PkgConfig::Zip)

@@ -38,7 +38,9 @@ void compileCommand(const Source &options,
 void runCommand(const Invocation &invocation, const std::string &output);
 void benchCommand(const Invocation &invocation, const BenchOptions &options);
 void verifyCommand(const Invocation &invocation, const VerifyOptions &options);
-void explainCommand(const Source &source, bool asJSON);
+/// Also writes a page, unless `htmlPath` is empty.
+void explainCommand(const Source &source, bool asJSON,
+                    const std::string &htmlPath);
 void inspectCommand(const std::string &path, bool asJSON);
 
 /// Such as "weights 86 MiB, scratch at most 151 MiB, 23 kernels for x86-64-v4".

@@ -8,10 +8,12 @@ using namespace llvm;
 
 namespace plait::tool {
 
-static int64_t maxScratchBytes(const plait_executable_info &info) {
+static int64_t maxScratchBytes(const plait_executable_info &info,
+                               bool onGPU = false) {
   int64_t bytes = 0;
   for (const auto *function : ArrayRef(info.functions, info.function_count))
-    bytes = std::max(bytes, function->max_scratch_bytes);
+    bytes = std::max(bytes, onGPU ? function->max_device_scratch_bytes
+                                  : function->max_scratch_bytes);
   return bytes;
 }
 
@@ -26,7 +28,13 @@ static int64_t stateBytes(const plait_executable_info &info) {
 //===-- Text --------------------------------------------------------------===//
 
 std::string summarize(const plait_executable_info &info) {
-  int64_t scratch = maxScratchBytes(info);
+  auto describe = [](int64_t bytes) {
+    return bytes == PLAIT_UNBOUNDED ? "unbounded"
+                                    : "at most " + formatBytes(bytes);
+  };
+  std::string scratch = describe(maxScratchBytes(info));
+  if (int64_t bytes = maxScratchBytes(info, /*onGPU=*/true))
+    scratch += " and on the GPU " + describe(bytes);
   auto cpus = map_range(ArrayRef(info.variants, info.variant_count),
                         [](const auto *variant) { return variant->cpu; });
   return formatv("weights {0}, {1}scratch {2}, {3} for {4}",
@@ -34,9 +42,7 @@ std::string summarize(const plait_executable_info &info) {
                  info.state_count == 0
                      ? ""
                      : "state " + formatBytes(stateBytes(info)) + ", ",
-                 scratch == PLAIT_UNBOUNDED ? "unbounded"
-                                            : "at most " + formatBytes(scratch),
-                 counted(info.kernel_count, "kernel"), cpus);
+                 scratch, counted(info.kernel_count, "kernel"), cpus);
 }
 
 static std::string formatList(const char *const *items, size_t count) {
@@ -72,7 +78,9 @@ static void printText(const plait_executable_info &info) {
   line("modules", formatList(info.modules, info.module_count));
   for (const auto *variant : ArrayRef(info.variants, info.variant_count))
     line("variant",
-         formatv("{0} ({1}){2}: {3}", variant->cpu, variant->architecture,
+         formatv("{0}{1}{2} ({3}){4}: {5}", variant->device,
+                 *variant->device ? " with " : "", variant->cpu,
+                 variant->architecture,
                  variant == info.chosen_variant ? ", runs here" : "",
                  formatList(variant->features, variant->feature_count)));
   for (const auto *segment : ArrayRef(info.segments, info.segment_count))
@@ -138,13 +146,16 @@ static json::Value toJSON(const plait_function_info *function) {
       {"bounds", std::move(bounds)},
       {"tree",
        expectedToOptional(json::parse(function->tree)).value_or(nullptr)},
-      {"scratch_bytes", boundToJSON(function->max_scratch_bytes)}};
+      {"scratch_bytes", boundToJSON(function->max_scratch_bytes)},
+      {"device_scratch_bytes",
+       boundToJSON(function->max_device_scratch_bytes)}};
 }
 
 static json::Value toJSON(const plait_variant_info *variant) {
   return json::Object{
       {"architecture", variant->architecture},
       {"cpu", variant->cpu},
+      {"device", variant->device},
       {"features", listToJSON(variant->features, variant->feature_count)}};
 }
 

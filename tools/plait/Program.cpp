@@ -189,6 +189,8 @@ Session createSession(const Executable &executable, int threads) {
   plait_session *created = nullptr;
   check(plait_session_create(executable.get(), &created));
   Session session(created);
+  if (const char *fallback = describe(executable).fallback)
+    errs() << "warning: " << fallback << "\n";
   check(plait_session_set_threads(created, threads));
   return session;
 }

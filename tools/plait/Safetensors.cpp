@@ -20,8 +20,11 @@ std::vector<NamedArray> readSafetensors(MemoryBufferRef file) {
   std::vector<NamedArray> arrays;
   const char *name = nullptr;
   while (const DLTensor *tensor =
-             plait_weights_get(opened, arrays.size(), &name))
+             plait_weights_get(opened, arrays.size(), &name)) {
+    if (!plait_dtype_name(tensor->dtype))
+      check(plait_weights_match(opened, &name, 1, &tensor));
     arrays.push_back({name, Array(*tensor)});
+  }
   return arrays;
 }
 

@@ -33,7 +33,10 @@ static void addCompileOptions(CLI::App &command, Source &source) {
   };
   add("bound", "NAME=MIN..MAX",
       "The range of a size or of a product; also MIN..TYPICAL..MAX");
-  add("target", "NAME,...", "Backends, in order of preference (default: cpu)");
+  add("target", "NAME,...",
+      "cuda or cpu, in order of preference (default: cpu)");
+  addSwitch("prefer-target", "Give the first target all that it can run");
+  addSwitch("device-arrays", "Callers keep arguments and results on the GPU");
   add("cpu", "NAME,...", "Processors to generate code for (default: this one)");
   add("entry", "NAME,...", "The functions to compile or run (default: main)");
   add("weights", "FILE", "Safetensors to bind to the arguments of their names");
@@ -62,6 +65,8 @@ static void addCompileOptions(CLI::App &command, Source &source) {
   add("plant-fault", "KERNEL", "Make a kernel wrong, to test verify")
       ->group(debugging);
   addSwitch("keep-launches", "Inline no kernel, so that bench times each")
+      ->group(debugging);
+  addSwitch("keep-device-ir", "Keep the kernels' LLVM IR beside their PTX")
       ->group(debugging);
   addSwitch("timing", "Report the time that each pass takes")->group(debugging);
 }
@@ -182,6 +187,11 @@ static void runCommandLine(int argc, char **argv) {
                   "A program, as for compile")
       ->required();
   explain.add_flag("--json", asJSON, "Print JSON");
+  explain
+      .add_option(
+          "--html", output,
+          "Write a page with the partitions and the memory, instead of text")
+      ->type_name("FILE");
   addCompileOptions(explain, invocation.source);
   explain.footer("Example: plait explain solver.jaxexport --bound n=1..4096");
 
@@ -215,7 +225,7 @@ static void runCommandLine(int argc, char **argv) {
     invocation.inputs = inputsOf(verify);
     verifyCommand(invocation, verifyOptions);
   } else if (explain) {
-    explainCommand(invocation.source, asJSON);
+    explainCommand(invocation.source, asJSON, output);
   } else if (inspect) {
     inspectCommand(invocation.source.path, asJSON);
   } else {

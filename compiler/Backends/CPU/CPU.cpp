@@ -2,6 +2,7 @@
 
 #include "Executor/IR/Executor.h"
 #include "Kernels/Fusion/Passes.h"
+#include "Kernels/Work.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -50,39 +51,42 @@ bool BackendAttr::accepts(plan::InputKind kind) const {
   return kind == plan::InputKind::StableHLO;
 }
 
-bool BackendAttr::isLegal(Operation *op) const {
-  return kernels::isDefined(op);
+StringRef BackendAttr::findObstacle(Operation *op, const Ranges &) const {
+  return kernels::isDefined(op) ? "" : "no kernel computes this form of it";
 }
 
-int64_t BackendAttr::getCost(Operation *op) const { return 1; }
+/// For a few cores with vectors.
+double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
+  kernels::Work work = kernels::workOf(op, ranges);
+  return work.operations / 20 + work.multiplyAdds / 100;
+}
 
 bool BackendAttr::isRecomputable(Operation *op) const {
-  return isa<SizeOp, stablehlo::BroadcastInDimOp, stablehlo::ConstantOp,
-             stablehlo::IotaOp>(op);
+  return kernels::isGenerated(op);
 }
 
 void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
-  if (phase == plan::Phase::Generate) {
-    passes.addPass(createGeneratePass({getPlain()}));
-    return;
-  }
-  if (!getPlain()) {
+  if (phase == plan::Phase::Prepare && !getPlain()) {
     passes.addPass(kernels::createNarrowProductsPass());
     passes.addPass(createWinogradPass());
     passes.addPass(createPackContractionsPass());
     passes.addPass(createSinkTransposesPass());
     passes.addPass(createSplitDepthPass());
-    passes.addPass(createSelectTopKPass());
-    passes.addPass(createSplitReductionsPass());
+    passes.addPass(kernels::createSelectTopKPass());
+    passes.addPass(kernels::createSplitReductionsPass());
     passes.addPass(createSplitComponentsPass());
     passes.addPass(createSplitScattersPass());
     passes.addPass(createCSEPass());
     passes.addPass(kernels::createSplitPreparePass());
-    passes.addPass(createRunPreparePass());
-    passes.addPass(createJoinReductionsPass());
-    passes.addPass(kernels::createFormMultiplyAddsPass());
+  } else if (phase == plan::Phase::Fuse) {
+    if (!getPlain()) {
+      passes.addPass(createJoinReductionsPass());
+      passes.addPass(kernels::createFormMultiplyAddsPass());
+    }
+    passes.addPass(kernels::createFusePass({.separate = getPlain()}));
+  } else if (phase == plan::Phase::Generate) {
+    passes.addPass(createGeneratePass({getPlain()}));
   }
-  passes.addPass(kernels::createFusePass({.separate = getPlain()}));
 }
 
 } // namespace plait::cpu

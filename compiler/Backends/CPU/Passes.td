@@ -123,23 +123,6 @@ def ExpandMatmulsPass : Pass<"cpu-expand-matmuls"> {
   let dependentDialects = ["::plait::cpu::CPUDialect"];
 }
 
-def SplitReductionsPass : Pass<"cpu-split-reductions"> {
-  let summary = "Cuts a long reduction with few results into chunks that threads can share";
-  let description = [{
-    The chunks depend only on the sizes, so every thread count gives the same bits.
-
-    ```mlir
-    %0 = stablehlo.reduce(%x) across dimensions = [0] : tensor<1048576xf32>
-    ```
-    becomes
-    ```mlir
-    %1 = stablehlo.reshape %x : tensor<32x32768xf32>
-    %2 = stablehlo.reduce(%1) across dimensions = [1]
-    %0 = stablehlo.reduce(%2) across dimensions = [0]
-    ```
-  }];
-}
-
 def ChooseLayoutsPass : Pass<"cpu-choose-layouts", "::mlir::ModuleOp"> {
   let summary = "Stores a batch of tiny problems so that each lane runs one";
   let description = [{
@@ -171,15 +154,6 @@ def OverwriteStatePass : Pass<"cpu-overwrite-state", "::mlir::ModuleOp"> {
     func.func @map1(%old: tensor<8xf32>, %x: tensor<8xf32>)
         -> (tensor<8xf32> {plan.overwrites = 0})
     ```
-  }];
-}
-
-def SelectTopKPass : Pass<"cpu-select-top-k"> {
-  let summary = "Finds the first few elements of a long sorted row without sorting it";
-  let description = [{
-    The best k elements lie in the k chunks whose own best are the best. So a `sort` of 10,000
-    elements that is sliced to 10 becomes a `reduce` to 313 maxima, a sort of those, a `gather` of
-    10 chunks, and a sort of their 320 elements.
   }];
 }
 

@@ -95,6 +95,8 @@ struct RunPreparePass : impl::RunPreparePassBase<RunPreparePass> {
     OpBuilder builder(prepare);
     auto module = ModuleOp::create(builder, prepare.getLoc());
     prepare->moveBefore(module.getBody(), module.getBody()->end());
+    module->setAttr(plan::kBackend,
+                    builder.getAttr<BackendAttr>(/*plain=*/false));
     llvm::cantFail(executor::Processor::named("")).recordOn(module);
     SmallVector<ElementsAttr> inputs = takeConstants(prepare);
     OpPassManager passes = pipeline();

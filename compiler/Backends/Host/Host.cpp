@@ -9,6 +9,8 @@
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 #include "Backends/Host/Dialect.cpp.inc"
@@ -23,9 +25,17 @@ bool BackendAttr::accepts(plan::InputKind kind) const {
   return kind == plan::InputKind::StableHLO;
 }
 
-bool BackendAttr::isLegal(Operation *op) const {
-  return (kernels::isElementwise(op) || isRecomputable(op)) &&
+static bool isSplatOrSize(Operation *op) {
+  return kernels::isSplat(op) || isa<SizeOp>(op);
+}
+
+static bool isScalarArithmetic(Operation *op) {
+  return (kernels::isElementwise(op) || isSplatOrSize(op)) &&
          shapeOf(op->getResult(0)).empty();
+}
+
+StringRef BackendAttr::findObstacle(Operation *op, const Ranges &) const {
+  return isScalarArithmetic(op) ? "" : "it is no arithmetic on scalars";
 }
 
 /// Whether `use` hands a loop a value that its condition reads.
@@ -37,8 +47,7 @@ static bool feedsCondition(OpOperand &use) {
 
 /// Free for a scalar that only steers control. Any other is dear, since to take
 /// it would split a fusion.
-int64_t BackendAttr::getCost(Operation *op) const {
-  constexpr int64_t kDear = 1000;
+double BackendAttr::getCost(Operation *op, const Ranges &) const {
   constexpr size_t kMaxDependents = 64;
   SetVector<Operation *> dependents;
   dependents.insert(op);
@@ -47,15 +56,15 @@ int64_t BackendAttr::getCost(Operation *op) const {
       Operation *user = use.getOwner();
       if (isa<tensor::ExtractOp>(user) || feedsCondition(use))
         continue;
-      if (!isLegal(user) || dependents.size() == kMaxDependents)
-        return kDear;
+      if (!isScalarArithmetic(user) || dependents.size() == kMaxDependents)
+        return HUGE_VAL;
       dependents.insert(user);
     }
   return 0;
 }
 
 bool BackendAttr::isRecomputable(Operation *op) const {
-  return kernels::isSplat(op) || isa<SizeOp>(op);
+  return isSplatOrSize(op);
 }
 
 /// The whole cluster is one kernel, with its values in registers.

@@ -15,6 +15,8 @@ namespace plait::executor {
 /// On a module: the constants of its data segment, end to end. Those that are
 /// there from the start keep their places, so several modules can share one.
 inline constexpr llvm::StringLiteral kData = "executor.data";
+/// The same for the constants that a device reads.
+inline constexpr llvm::StringLiteral kDeviceData = "executor.device_data";
 /// On a `plan.constant`: its offset in that segment.
 inline constexpr llvm::StringLiteral kOffset = "executor.offset";
 /// On an entry function, and then its export: the module as text, before its

@@ -59,8 +59,8 @@ def BindOp : Executor_Op<"bind"> {
 }
 
 def ScratchOp : Executor_Op<"scratch", [Pure]> {
-  let summary = "A part of the function's arena";
-  let arguments = (ins I64:$offset);
+  let summary = "A part of the function's arena, or of the call's arena on the device";
+  let arguments = (ins I64:$offset, UnitAttr:$on_device);
   let results = (outs Buffer:$result);
   let assemblyFormat = "`[` $offset `]` attr-dict";
 }
@@ -141,7 +141,8 @@ def TraceOp : Executor_Op<"trace"> {
 
 def CopyOp : Executor_Op<"copy"> {
   let summary = "Copies between buffers that are the same, or do not overlap";
-  let arguments = (ins Buffer:$source, Buffer:$target, I64:$bytes);
+  let arguments = (ins Buffer:$source, Buffer:$target, I64:$bytes, UnitAttr:$from_device,
+                       UnitAttr:$to_device);
   let assemblyFormat = "$bytes `bytes` `from` $source `to` $target attr-dict";
 }
 
@@ -164,7 +165,7 @@ def PollOp : Executor_Op<"poll"> {
 def SegmentOp : Executor_Op<"segment", [Symbol]> {
   let summary = "Read-only data: tensors at their offsets, with zeros in between";
   let arguments = (ins SymbolNameAttr:$sym_name, I64Attr:$size, I32Attr:$alignment,
-                       DenseI64ArrayAttr:$offsets, ArrayAttr:$contents);
+                       DenseI64ArrayAttr:$offsets, ArrayAttr:$contents, UnitAttr:$on_device);
   let assemblyFormat = [{
     $sym_name `size` $size `align` $alignment `at` $offsets $contents attr-dict
   }];
@@ -176,12 +177,16 @@ def ExportOp : Executor_Op<"export"> {
   let description = [{
     That function also takes a buffer for each of the module's `executor.state` ops, between the
     arguments and the results. `actual_sizes` has an entry for each result, if any has some.
+    `on_device` numbers those of all these buffers that are the device's. If the function only
+    `launches` work there, that can be recorded once and replayed.
   }];
   let arguments = (ins StrAttr:$name, StrAttr:$function, TypeAttrOf<FunctionType>:$signature,
                        StrArrayAttr:$argument_names, SizeAttr:$scratch, StrArrayAttr:$targets,
                        DefaultValuedOptionalAttr<StrArrayAttr, "{}">:$result_names,
                        OptionalAttr<DenseI64ArrayAttr>:$donated, OptionalAttr<StrAttr>:$tree,
-                       OptionalAttr<ArrayAttr>:$actual_sizes);
+                       OptionalAttr<ArrayAttr>:$actual_sizes,
+                       OptionalAttr<SizeAttr>:$device_scratch,
+                       OptionalAttr<DenseI64ArrayAttr>:$on_device, UnitAttr:$launches);
   let assemblyFormat = "$name `=` $function attr-dict";
 }
 
@@ -196,6 +201,13 @@ def ClusterOp : Executor_Op<"cluster"> {
   let summary = "IR that the file carries, for a compiler at run time";
   let arguments = (ins StrAttr:$producer, StrAttr:$metadata, StrAttr:$ir);
   let assemblyFormat = "$producer $metadata $ir attr-dict";
+}
+
+def DeviceCodeOp : Executor_Op<"device_code", [Symbol]> {
+  let summary = "The kernels that the runtime's module of this name loads, in the order of their numbers";
+  let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$module, StrArrayAttr:$kernels,
+                       StrAttr:$code);
+  let assemblyFormat = "$sym_name `for` $module $kernels $code attr-dict";
 }
 
 def KernelOp : Executor_Op<"kernel"> {

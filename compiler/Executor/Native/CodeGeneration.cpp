@@ -44,7 +44,7 @@ static std::unique_ptr<TargetMachine> createMachine(const Processor &processor,
                                 *CodeGenOpt::getLevel(effort)));
 }
 
-static void optimize(Module &module, TargetMachine &machine) {
+void optimize(Module &module, TargetMachine &machine, StringRef pipeline) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
@@ -56,7 +56,7 @@ static void optimize(Module &module, TargetMachine &machine) {
   builder.registerModuleAnalyses(modules);
   builder.crossRegisterProxies(loops, functions, components, modules);
   ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(passes, kOptimizations));
+  cantFail(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
 }
 
@@ -77,7 +77,7 @@ SmallString<0> compileToObject(Module &module, const Processor &processor,
     shortenPartialVectors(function, processor.level >= 4 ? 2 : 5);
   }
   if (effort > 1)
-    optimize(module, *machine);
+    optimize(module, *machine, kOptimizations);
   for (Function &function : module) {
     if (processor.level >= 4)
       hideStoreMasks(function);

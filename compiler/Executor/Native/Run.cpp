@@ -72,9 +72,8 @@ void runInProcess(ExportOp entry, ArrayRef<void *> buffers, void *scratch) {
   auto function = reinterpret_cast<format::NativeFunction>(
       static_cast<char *>(code.base()) +
       image.getOffsetOf(entry.getFunction()));
-  Context context = {
-      {nullptr, parallelFor, nullptr, nullptr, nullptr, nullptr, nullptr},
-      entry.getContext()};
+  Context context = {{}, entry.getContext()};
+  context.parallelFor = parallelFor;
   SmallVector<int64_t> unusedSizes(symbolsOf(entry).size());
   inDefaultFloatMode(
       [&] { function(&context, buffers.data(), unusedSizes.data(), scratch); });

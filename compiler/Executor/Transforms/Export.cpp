@@ -13,6 +13,32 @@ static StringRef textOf(Attribute name) {
   return text ? text.getValue() : "";
 }
 
+static bool onlyLaunches(Operation &op) {
+  if (isa<plan::CallOp, plan::CopyOp>(op))
+    return op.getNumResults() > 0 &&
+           plan::spaceOf(op.getResult(0)) == plan::Space::Device;
+  return isa<func::ReturnOp>(op);
+}
+
+static void describeDevice(func::FuncOp entry, ExportOp op) {
+  SmallVector<int64_t> buffers;
+  int64_t number = 0;
+  for (BlockArgument argument : entry.getArguments()) {
+    if (entry.getArgAttr(argument.getArgNumber(), plan::kOnDevice))
+      buffers.push_back(number);
+    ++number;
+  }
+  for (unsigned result : llvm::seq(entry.getNumResults())) {
+    if (entry.getResultAttr(result, plan::kOnDevice))
+      buffers.push_back(number);
+    ++number;
+  }
+  if (!buffers.empty())
+    op.setOnDevice(buffers);
+  op.setDeviceScratchAttr(entry->getAttrOfType<SizeAttr>(plan::kDeviceScratch));
+  op.setLaunches(!buffers.empty() && llvm::all_of(entry.front(), onlyLaunches));
+}
+
 void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
   SmallVector<StringRef> names, resultNames, targets;
   SmallVector<int64_t> donated;
@@ -55,7 +81,9 @@ void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
       builder.getStrArrayAttr(targets), builder.getStrArrayAttr(resultNames),
       builder.getDenseI64ArrayAttr(donated),
       entry->getAttrOfType<StringAttr>(stablehlo::kTree),
-      decidesSizes ? builder.getArrayAttr(actualSizes) : nullptr);
+      decidesSizes ? builder.getArrayAttr(actualSizes) : nullptr, nullptr,
+      nullptr);
+  describeDevice(entry, op);
   if (Attribute ir = entry->getAttr(kCarriedIR))
     op->setAttr(kCarriedIR, ir);
 }

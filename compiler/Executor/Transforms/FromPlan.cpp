@@ -19,7 +19,11 @@ namespace plait::executor {
 
 namespace {
 
-constexpr StringLiteral kWeights = "weights";
+constexpr StringLiteral kWeights = "weights", kDeviceWeights = "device_weights";
+
+bool isOnDevice(Value tensor) {
+  return plan::spaceOf(tensor) == plan::Space::Device;
+}
 
 /// A name that no user's function and no import can have.
 std::string nativeName(func::FuncOp function, ModuleOp top) {
@@ -84,8 +88,9 @@ private:
                  b, bytesOf(tensor).constantTerm() / bytesPerElement(element),
                  element);
     }
-    if (place.getMemory() == plan::Memory::Scratch)
-      return ScratchOp::create(b, size(place.getPosition()));
+    if (bool onDevice = place.getMemory() == plan::Memory::DeviceScratch;
+        onDevice || place.getMemory() == plan::Memory::Scratch)
+      return ScratchOp::create(b, size(place.getPosition()), onDevice);
     bool isResult = place.getMemory() == plan::Memory::Result;
     return ArgumentOp::create(b, place.getPosition().constantTerm() +
                                      (isResult ? source.getNumArguments() : 0));
@@ -100,8 +105,8 @@ private:
                      buffer(cast<plan::PlaceAttr>(place), result.getType()));
       TypeSwitch<Operation *>(&op)
           .Case<plan::ConstantOp, plan::ViewOp>([](auto) {})
-          .Case<plan::CallOp, plan::CopyOp, plan::SwitchOp, scf::WhileOp,
-                tensor::ExtractOp>([&](auto op) { write(op); })
+          .Case<plan::CallOp, plan::CopyOp, plan::SwitchOp, plan::TransferOp,
+                scf::WhileOp, tensor::ExtractOp>([&](auto op) { write(op); })
           .Default([&](Operation *scalar) { b.clone(*scalar, values); });
     }
   }
@@ -112,16 +117,20 @@ private:
     auto op = tensor.getDefiningOp<plan::ConstantOp>();
     if (!op)
       return values.lookup(tensor);
-    return DataOp::create(b, kWeights,
+    return DataOp::create(b, isOnDevice(op) ? kDeviceWeights : kWeights,
                           op->getAttrOfType<IntegerAttr>(kOffset).getInt());
   }
 
-  void write(plan::CopyOp op) {
-    if (op.swaps())
-      return;
-    CopyOp::create(b, bufferOf(op.getSource()), bufferOf(op.getResult()),
-                   size(bytesOf(op.getType())));
+  void copy(Value source, Value target) {
+    CopyOp::create(b, bufferOf(source), bufferOf(target),
+                   size(bytesOf(target.getType())), isOnDevice(source),
+                   isOnDevice(target));
   }
+  void write(plan::CopyOp op) {
+    if (!op.swaps())
+      copy(op.getSource(), op);
+  }
+  void write(plan::TransferOp op) { copy(op.getSource(), op); }
 
   void write(tensor::ExtractOp op) {
     values.map(op.getResult(),
@@ -135,7 +144,10 @@ private:
     for (Value tensor : op.getOutputs())
       buffers.push_back(bufferOf(tensor));
     auto place = op->getAttrOfType<plan::PlaceAttr>(plan::kScratchPlace);
-    Value scratch = place ? buffer(place) : ScratchOp::create(b, size(0));
+    Value scratch =
+        place ? buffer(place)
+              : ScratchOp::create(b, size(0),
+                                  op.getSpace() != plan::spaceAround(op));
 
     Operation *callee =
         program.symbols.lookupNearestSymbolFrom(op, op.getCallee());
@@ -155,11 +167,11 @@ private:
   /// of addresses that it swaps.
   void write(scf::WhileOp op) {
     SmallVector<plan::PlaceAttr> swapped;
-    Shape swappedBytes;
+    SmallVector<Value> swappedValues;
     for (auto copy : op.getAfterBody()->getOps<plan::CopyOp>())
       if (copy.swaps()) {
         swapped.append({placeOf(copy), placeOf(copy.getSource())});
-        swappedBytes.push_back(bytesOf(copy.getType()));
+        swappedValues.push_back(copy);
       }
     auto homes = llvm::map_to_vector(
         swapped, [&](plan::PlaceAttr place) { return buffer(place); });
@@ -185,7 +197,7 @@ private:
     addresses = enter(*op.getAfterBody(), loop.getAfter());
     PollOp::create(b, nullptr);
     write(*op.getAfterBody());
-    for (size_t pair : llvm::seq(swappedBytes.size()))
+    for (size_t pair : llvm::seq(swappedValues.size()))
       std::swap(addresses[2 * pair], addresses[2 * pair + 1]);
     scf::YieldOp::create(b, addresses);
 
@@ -196,8 +208,10 @@ private:
       else
         bufferAt.erase(place);
     }
-    for (auto [pair, bytes] : llvm::enumerate(swappedBytes))
-      CopyOp::create(b, loop.getResult(2 * pair), homes[2 * pair], size(bytes));
+    for (auto [pair, value] : llvm::enumerate(swappedValues))
+      CopyOp::create(b, loop.getResult(2 * pair), homes[2 * pair],
+                     size(bytesOf(value.getType())), isOnDevice(value),
+                     isOnDevice(value));
   }
 
   void write(plan::SwitchOp op) {
@@ -228,13 +242,18 @@ private:
   DenseMap<plan::PlaceAttr, Value> bufferAt;
 };
 
-void writeSegment(ArrayAttr contents, Location location, OpBuilder &builder) {
+void writeSegment(ModuleOp module, bool onDevice, OpBuilder &builder) {
+  auto contents = cast_or_null<ArrayAttr>(
+      module->removeAttr(onDevice ? kDeviceData : kData));
+  if (!contents)
+    return;
   SmallVector<int64_t> offsets;
   int64_t end = 0;
   for (auto data : contents.getAsRange<ElementsAttr>())
     offsets.push_back(std::exchange(end, end + roomFor(data.getType())));
-  SegmentOp::create(builder, location, kWeights, end, format::kScratchAlignment,
-                    offsets, contents);
+  SegmentOp::create(builder, module.getLoc(),
+                    onDevice ? kDeviceWeights : kWeights, end,
+                    format::kScratchAlignment, offsets, contents, onDevice);
 }
 
 /// Moves the native functions of `backend` up, and drops the rest of it.
@@ -276,8 +295,8 @@ struct FromPlanPass : impl::FromPlanPassBase<FromPlanPass> {
       KernelOp::create(builder, kernel->getLoc(),
                        SymbolTable::getSymbolName(kernel),
                        kernel->getAttrOfType<StringAttr>(kernels::kSummary));
-    if (Attribute contents = module->removeAttr(kData))
-      writeSegment(cast<ArrayAttr>(contents), module.getLoc(), builder);
+    for (bool onDevice : {false, true})
+      writeSegment(module, onDevice, builder);
 
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
       function->erase();

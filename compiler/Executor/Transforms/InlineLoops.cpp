@@ -31,7 +31,7 @@ SmallVector<CallOp> callsInLoops(FuncOp function) {
 
 void inlineCluster(CallOp call, FuncOp cluster) {
   ImplicitLocOpBuilder b(call.getLoc(), call);
-  Value base = call.getScratch().getDefiningOp<ScratchOp>().getOffset();
+  auto base = call.getScratch().getDefiningOp<ScratchOp>();
   IRMapping values;
   for (Operation &op : *cluster.getBody()) {
     if (auto argument = dyn_cast<ArgumentOp>(op))
@@ -39,8 +39,10 @@ void inlineCluster(CallOp call, FuncOp cluster) {
     else if (auto scratch = dyn_cast<ScratchOp>(op))
       values.map(scratch.getResult(),
                  ScratchOp::create(
-                     b, arith::AddIOp::create(
-                            b, base, values.lookup(scratch.getOffset()))));
+                     b,
+                     arith::AddIOp::create(b, base.getOffset(),
+                                           values.lookup(scratch.getOffset())),
+                     base.getOnDevice()));
     else
       b.clone(op, values);
   }

@@ -56,22 +56,28 @@ private:
 
 struct LayOutDataPass : impl::LayOutDataPassBase<LayOutDataPass> {
   void runOnOperation() override {
+    layOut(plan::Space::Host, kData);
+    layOut(plan::Space::Device, kDeviceData);
+  }
+
+  void layOut(plan::Space space, StringRef segment) {
     ModuleOp module = getOperation();
     Builder builder(module);
-    Layout layout(module->getAttrOfType<ArrayAttr>(kData));
+    Layout layout(module->getAttrOfType<ArrayAttr>(segment));
     module.walk([&](Operation *user) {
       if (isa<plan::ViewOp>(user))
         return;
       for (Value tensor : user->getOperands()) {
         while (auto view = tensor.getDefiningOp<plan::ViewOp>())
           tensor = view.getSource();
-        if (auto constant = tensor.getDefiningOp<plan::ConstantOp>())
+        if (auto constant = tensor.getDefiningOp<plan::ConstantOp>();
+            constant && plan::spaceAround(constant) == space)
           constant->setAttr(kOffset, builder.getI64IntegerAttr(
                                          layout.offsetOf(constant.getValue())));
       }
     });
     if (!layout.contents.empty())
-      module->setAttr(kData, builder.getArrayAttr(layout.contents));
+      module->setAttr(segment, builder.getArrayAttr(layout.contents));
   }
 };
 

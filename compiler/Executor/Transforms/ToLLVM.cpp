@@ -144,6 +144,10 @@ private:
     return arith::ConstantIntOp::create(b, value, 64);
   }
 
+  Value field(size_t offset) {
+    return loadField(b, pointer(), function.context, offset);
+  }
+
   Value lower(ArgumentOp op) {
     return loadPointer(b, function.buffers, op.getNumber());
   }
@@ -153,9 +157,8 @@ private:
   }
 
   /// Calls one of the context's functions, with the context first.
-  LLVM::CallOp callHook(size_t field, Type result, ValueRange rest) {
-    SmallVector<Value> operands = {
-        loadField(b, pointer(), function.context, field), function.context};
+  LLVM::CallOp callHook(size_t hook, Type result, ValueRange rest) {
+    SmallVector<Value> operands = {field(hook), function.context};
     llvm::append_range(operands, rest);
     auto types = llvm::to_vector(ValueRange(operands).drop_front().getTypes());
     return LLVM::CallOp::create(b, LLVM::LLVMFunctionType::get(result, types),
@@ -189,7 +192,10 @@ private:
   }
 
   Value lower(ScratchOp op) {
-    return offsetBy(function.scratch, op.getOffset());
+    return offsetBy(op.getOnDevice()
+                        ? field(offsetof(format::CallContext, deviceScratch))
+                        : function.scratch,
+                    op.getOffset());
   }
 
   Value lower(StackOp op) {
@@ -206,10 +212,10 @@ private:
       return candidate.getSymName() == op.getSegment();
     });
     Value start =
-        loadPointer(b,
-                    loadField(b, pointer(), function.context,
-                              offsetof(format::CallContext, segments)),
-                    std::distance(segments.begin(), segment));
+        (*segment).getOnDevice()
+            ? field(offsetof(format::CallContext, deviceData))
+            : loadPointer(b, field(offsetof(format::CallContext, segments)),
+                          std::distance(segments.begin(), segment));
     return offsetBy(start, constant(op.getOffsetAttr().getInt()));
   }
 
@@ -223,6 +229,13 @@ private:
   }
 
   Value lower(CopyOp op) {
+    if (op.getFromDevice() || op.getToDevice()) {
+      calls.push_back(callHook(
+          offsetof(format::CallContext, copy), b.getI32Type(),
+          {op->getOperand(1), constant(op.getToDevice()), op->getOperand(0),
+           constant(op.getFromDevice()), op.getBytes()}));
+      return nullptr;
+    }
     LLVM::MemcpyOp::create(b, op->getOperand(1), op->getOperand(0),
                            op.getBytes(), /*isVolatile=*/false);
     return nullptr;
@@ -313,21 +326,6 @@ void returnOnFailure(LLVM::CallOp call) {
       after, exit);
 }
 
-LogicalResult lowerStandardDialects(LLVM::LLVMFuncOp function) {
-  MLIRContext *context = function.getContext();
-  LLVMTypeConverter types(context);
-  RewritePatternSet patterns(context);
-  populateSCFToControlFlowConversionPatterns(patterns);
-  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  arith::populateArithToLLVMConversionPatterns(types, patterns);
-  populateMathToLLVMConversionPatterns(types, patterns);
-  populateVectorToLLVMConversionPatterns(types, patterns);
-  ub::populateUBToLLVMConversionPatterns(types, patterns);
-  return applyFullConversion(function, LLVMConversionTarget(*context),
-                             std::move(patterns));
-}
-
 struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     LLVM::LLVMFuncOp tracer = addTracer(getOperation());
@@ -358,4 +356,20 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
 };
 
 } // namespace
+
+LogicalResult lowerStandardDialects(LLVM::LLVMFuncOp function) {
+  MLIRContext *context = function.getContext();
+  LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  ub::populateUBToLLVMConversionPatterns(types, patterns);
+  return applyFullConversion(function, LLVMConversionTarget(*context),
+                             std::move(patterns));
+}
+
 } // namespace plait::executor

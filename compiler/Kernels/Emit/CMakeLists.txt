@@ -1,3 +1,4 @@
 target_sources(PlaitCompiler PRIVATE
-  Arithmetic.cpp Conversions.cpp Elements.cpp Generate.cpp LibraryCall.cpp LoopNest.cpp Memory.cpp
-  NativeFunction.cpp Number.cpp Reduction.cpp SmallFloats.cpp VectorMath.cpp)
+  Arithmetic.cpp Conversions.cpp Elements.cpp Generate.cpp LibraryCall.cpp
+  LoopNest.cpp Memory.cpp NativeFunction.cpp Number.cpp Reduction.cpp Scan.cpp SmallFloats.cpp
+  VectorMath.cpp)

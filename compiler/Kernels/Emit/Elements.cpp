@@ -340,7 +340,7 @@ Number Elements::gather(GatherOp op, ArrayRef<Size> index) {
   return at(op.getOperandMutable(), index, start);
 }
 
-void Elements::scatter(ScatterOp op, ArrayRef<Size> index) {
+std::pair<Index, Value> Elements::targetOf(ScatterOp op, ArrayRef<Size> index) {
   Shape shape = shapeOf(op.getResult(0));
   Size widest = product(shapeOf(op.getUpdates()[0]));
   Index start;
@@ -357,8 +357,11 @@ void Elements::scatter(ScatterOp op, ArrayRef<Size> index) {
   Shape conditions;
   for (auto [position, extent] : llvm::zip(target, shape))
     conditions.append({position, extent - 1 - position});
+  return {target, loops.allNonNegative(conditions)};
+}
 
-  Value isInside = loops.allNonNegative(conditions);
+void Elements::scatter(ScatterOp op, ArrayRef<Size> index) {
+  auto [target, isInside] = targetOf(op, index);
   auto updates =
       llvm::map_to_vector<2>(op.getUpdates(), [&](Value update) -> Value {
         return at(update, index);
@@ -382,7 +385,8 @@ void Elements::scatter(ScatterOp op, ArrayRef<Size> index) {
                  : value;
     };
     Index own;
-    for (auto [coordinate, extent] : llvm::zip(coordinates, shape))
+    for (auto [coordinate, extent] :
+         llvm::zip(coordinates, shapeOf(op.getResult(0))))
       own.push_back(loops.bind(ofLane(coordinate), extent));
     combineAt(op, own, ofLane(isInside),
               llvm::map_to_vector<2>(updates, ofLane));
@@ -410,7 +414,7 @@ void Elements::combineAt(ScatterOp op, ArrayRef<Size> target, Value isInside,
 void Elements::storeResult(size_t number, ArrayRef<Size> index,
                            Number element) {
   Type type = kernel.getResultTypes()[number];
-  store(loops, buffers[kernel.getNumArguments() + number],
+  store(loops, bufferOfResult(number),
         offsetIn(kernel, kernel.getNumArguments() + number, index),
         toMemory(element, getElementTypeOrSelf(type)));
 }

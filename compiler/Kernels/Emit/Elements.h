@@ -36,6 +36,9 @@ public:
   const EmitOptions &options() const { return settings; }
   /// The buffer of one of the kernel's arguments.
   Buffer bufferOf(mlir::Value argument) const;
+  Buffer bufferOfResult(size_t number) {
+    return buffers[kernel.getNumArguments() + number];
+  }
   /// The bytes that the kernel has asked of the arena.
   const Buffer &scratch() const { return scratchBytes; }
 
@@ -51,6 +54,10 @@ public:
   /// Computes and stores the kernel's results at one index of its domain.
   void storeResults(llvm::ArrayRef<Size> index);
   void storeResult(size_t number, llvm::ArrayRef<Size> index, Number element);
+
+  /// Where a scatter's update goes, and the condition that this lies inside.
+  std::pair<Index, mlir::Value> targetOf(stablehlo::ScatterOp op,
+                                         llvm::ArrayRef<Size> index);
 
   /// Runs an op's scalar `body` on any lanes. Narrow
   /// floats are rounded after each op, unless they accumulate `wide`.

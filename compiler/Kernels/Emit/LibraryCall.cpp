@@ -14,6 +14,13 @@ static Value storeOnStack(LoopNest &nest, ArrayRef<Size> sizes) {
   return array.address;
 }
 
+Value callModule(LoopNest &nest, StringRef name, Value context, Value buffers,
+                 ArrayRef<Size> shapes, ArrayRef<Size> options) {
+  return callImport(nest.builder(), name, nest.builder().getI32Type(),
+                    {context, buffers, storeOnStack(nest, shapes),
+                     storeOnStack(nest, options)});
+}
+
 Value emitLibraryCall(ImplicitLocOpBuilder &b, stablehlo::LibraryCallOp call,
                       const NativeFunction &function) {
   // One argument of the kernel may be several operands of the call.
@@ -36,9 +43,8 @@ Value emitLibraryCall(ImplicitLocOpBuilder &b, stablehlo::LibraryCallOp call,
       dimensions.append(shapeOf(type));
   LoopNest nest(b, rangesOf(call));
   defineSymbols(nest, call, function.sizes);
-  return callImport(b, call.getFunction(), b.getI32Type(),
-                    {function.context, buffers, storeOnStack(nest, dimensions),
-                     storeOnStack(nest, Shape(call.getOptions()))});
+  return callModule(nest, call.getFunction(), function.context, buffers,
+                    dimensions, Shape(call.getOptions()));
 }
 
 } // namespace plait::kernels

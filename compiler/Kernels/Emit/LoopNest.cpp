@@ -64,7 +64,7 @@ Values LoopNest::inScope(Operation *op, Block *block,
   if (!block->empty())
     block->back().erase(); // The terminator that the builder supplied.
   b.setInsertionPointToEnd(block);
-  scopes.push_back({op, scopes.back().lanes, scopes.back().floor});
+  scopes.push_back({op, scopes.back().lanes, scopes.back().floor, team()});
   scf::YieldOp::create(b, body());
   scopes.pop_back();
   return op->getResults();
@@ -79,6 +79,18 @@ Values LoopNest::loop(const Size &extent, const Span &span, Values carried,
   auto loop = scf::ForOp::create(b, valueOf(span.begin), valueOf(span.end),
                                  valueOf(1), carried);
   return inScope(loop, loop.getBody(), [&] {
+    return body(bind(loop.getInductionVar(), extent),
+                Values(loop.getRegionIterArgs()));
+  });
+}
+
+Values LoopNest::loopOverTeam(const Size &extent, Values carried, Body body) {
+  if (!team())
+    return loop(extent, carried, body);
+  auto loop = scf::ForOp::create(b, team()->rank(), valueOf(extent),
+                                 valueOf(team()->size()), carried);
+  return inScope(loop, loop.getBody(), [&] {
+    joinTeam(nullptr);
     return body(bind(loop.getInductionVar(), extent),
                 Values(loop.getRegionIterArgs()));
   });

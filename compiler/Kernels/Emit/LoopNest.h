@@ -14,6 +14,20 @@ struct Span {
   Size begin, end;
 };
 
+/// Threads of a GPU that run the same code on the same values, until a loop
+/// deals its trips out to them.
+class Team {
+public:
+  using Combine = llvm::function_ref<Values(const Values &, const Values &)>;
+
+  virtual ~Team() = default;
+  virtual int64_t size() const = 0;
+  /// This thread's number among them, as an i64.
+  virtual mlir::Value rank() const = 0;
+  /// Gives every thread the combination of all their `values`.
+  virtual Values combine(Values values, Combine pair) = 0;
+};
+
 /// Inside a loop over lanes, an index that uses the lane's symbol is *varying*,
 /// and what is computed from it is a vector. All else stays scalar.
 class LoopNest {
@@ -54,6 +68,12 @@ public:
   Values loopOverLanes(const Size &extent, int64_t width, Values carried,
                        Body body, std::optional<Span> span = std::nullopt,
                        bool splitsEdges = false);
+
+  /// Null where threads may differ, or there is only one.
+  Team *team() const { return scopes.back().team; }
+  void joinTeam(Team *team) { scopes.back().team = team; }
+  /// Deals the indices of [0, extent) out to the team, if there is one.
+  Values loopOverTeam(const Size &extent, Values carried, Body body);
 
   /// Runs `body` only where `condition` holds; elsewhere the result is
   /// `otherwise`, which also decides between scalars and vectors. A null
@@ -108,6 +128,7 @@ private:
     Lanes lanes = {};
     /// The depth of the innermost pinned scope.
     size_t floor = 0;
+    Team *team = nullptr;
     llvm::DenseMap<const void *, llvm::SmallVector<std::pair<Index, Values>, 1>>
         results{};
   };

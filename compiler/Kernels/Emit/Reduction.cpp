@@ -41,7 +41,9 @@ private:
   Values step(const Values &sums);
   Values combineInPairs(int64_t first, int64_t count, bool isVector);
   Values loopFrom(size_t dimension, const Values &sums);
+  Values combineInOrder(Values first, Values second);
   Values combineLanes(Values sums);
+  Values share(Team &team, const Values &sums);
 
   Elements &elements;
   LoopNest &nest;
@@ -220,6 +222,27 @@ Values Reducer::loopFrom(size_t dimension, const Values &sums) {
   return nest.loop(ceilDiv(steps, kSumBlock), sums, addBlock);
 }
 
+Values Reducer::combineInOrder(Values first, Values second) {
+  if (position) {
+    Number swap = Number(b, second[*position]) < Number(b, first[*position]);
+    for (auto [x, y] : llvm::zip(first, second))
+      std::tie(x, y) =
+          std::pair(swap.choose({b, y}, {b, x}), swap.choose({b, x}, {b, y}));
+  }
+  return combine(first, second);
+}
+
+Values Reducer::share(Team &team, const Values &sums) {
+  Values own = nest.loopOverTeam(
+      product(extents), sums, [&](const Size &term, const Values &carried) {
+        variables = delinearize(term, extents, nest.ranges());
+        return step(carried);
+      });
+  return team.combine(own, [&](const Values &first, const Values &second) {
+    return combineInOrder(first, second);
+  });
+}
+
 Values Reducer::combineLanes(Values sums) {
   auto part = [&](int64_t first, int64_t count) {
     return llvm::map_to_vector<2>(sums, [&](Value sum) -> Value {
@@ -230,14 +253,8 @@ Values Reducer::combineLanes(Values sums) {
     });
   };
   for (int64_t half = width / 2; half > 0; half /= 2) {
-    Values first = part(0, half), second = part(half, half);
-    if (position) {
-      Number swap = Number(b, second[*position]) < Number(b, first[*position]);
-      for (auto [x, y] : llvm::zip(first, second))
-        std::tie(x, y) =
-            std::pair(swap.choose({b, y}, {b, x}), swap.choose({b, x}, {b, y}));
-    }
-    sums = combine(first, second);
+    Values first = part(0, half);
+    sums = combineInOrder(first, part(half, half));
   }
   return sums;
 }
@@ -248,8 +265,12 @@ Values Reducer::run() {
   size_t loops = extents.size();
   while (loops > 0 && extents[loops - 1] == 1)
     --loops;
-  // Lanes take the elements in another order.
-  if (!varying && loops > 0 && (!body || combiner || position)) {
+  // Lanes and teams take the elements in another order.
+  bool mayReorder = !body || combiner || position;
+  bool isShared =
+      nest.team() && mayReorder &&
+      nest.ranges().typicalOf(product(extents)) >= kMinSharedReduction;
+  if (!varying && loops > 0 && mayReorder) {
     int64_t length = nest.ranges().typicalOf(extents[loops - 1]);
     if (length >= kMinReductionLanes || !extents[loops - 1].constant())
       width =
@@ -259,7 +280,7 @@ Values Reducer::run() {
   }
 
   // The initial value must count once, so lanes start from the identity.
-  bool startsNeutral = !body || (neutral && laneDimension);
+  bool startsNeutral = !body || (neutral && (laneDimension || isShared));
   Values sums;
   if (startsNeutral) {
     Type type = registerType(elementType(0));
@@ -273,7 +294,7 @@ Values Reducer::run() {
     for (Value &sum : sums)
       sum = nest.splat(sum, varying ? nest.width() : width);
 
-  sums = combineLanes(loopFrom(0, sums));
+  sums = isShared ? share(*nest.team(), sums) : combineLanes(loopFrom(0, sums));
   if (body && startsNeutral)
     sums = combine(initialValues(), sums);
   for (auto [number, sum] : llvm::enumerate(sums))

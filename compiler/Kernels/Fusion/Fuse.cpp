@@ -62,8 +62,9 @@ SmallVector<Value> resultsOf(const Fusion &fusion) {
 
 class Outliner {
 public:
-  Outliner(ModuleOp module, OperationEquivalence::Flags equality)
-      : symbols(module), equality(equality) {}
+  Outliner(ModuleOp module, OperationEquivalence::Flags equality,
+           StringRef prefix)
+      : symbols(module), equality(equality), prefix(prefix) {}
 
   void run(Block &block, const FusionPlan &fusions);
 
@@ -73,6 +74,7 @@ private:
 
   SymbolTable symbols;
   OperationEquivalence::Flags equality;
+  StringRef prefix;
   DenseMap<Type, SmallVector<func::FuncOp>> kernelsByType;
   unsigned count = 0;
 };
@@ -137,7 +139,7 @@ func::FuncOp Outliner::intern(func::FuncOp kernel) {
       kernel->erase();
       return other;
     }
-  kernel.setName((kernel.getName() + Twine(count++)).str());
+  kernel.setName((prefix + kernel.getName() + Twine(count++)).str());
   symbols.insert(kernel);
   return similar.emplace_back(kernel);
 }
@@ -189,7 +191,8 @@ struct FusePass : impl::FusePassBase<FusePass> {
     // line.
     Outliner outliner(getOperation(),
                       separate ? OperationEquivalence::None
-                               : OperationEquivalence::IgnoreLocations);
+                               : OperationEquivalence::IgnoreLocations,
+                      prefix);
     for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
       if (!function->hasAttr(kKernel))
         outliner.run(function.front(),

@@ -218,10 +218,23 @@ std::optional<int64_t> Planner::costFromOneTensor(Operation *op) const {
   return cost;
 }
 
+/// With `kMaxKernelSize`, this keeps a kernel's arguments within a GPU's 32 KB.
+bool wouldCrowd(Operation *op, const Kernel *kernel) {
+  constexpr unsigned kFewOperands = 8, kMaxOperands = 640;
+  if (op->getNumOperands() <= kFewOperands)
+    return false;
+  unsigned operands = op->getNumOperands();
+  for (Operation *member : kernel->fusion.ops)
+    if (member->getNumOperands() > kFewOperands)
+      operands += member->getNumOperands();
+  return operands > kMaxOperands;
+}
+
 bool Planner::shouldRepeat(Operation *op, ArrayRef<Kernel *> readers) {
   if (isSplat(op))
     return true;
-  if (separate || isAlwaysStored(op) || op->hasAttr(kStored))
+  if (separate || isAlwaysStored(op) || op->hasAttr(kStored) ||
+      llvm::any_of(readers, std::bind_front(wouldCrowd, op)))
     return false;
   // Each reshape can double an index expression.
   for (Kernel *kernel : readers)

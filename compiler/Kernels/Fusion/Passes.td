@@ -38,6 +38,36 @@ def NarrowProductsPass : Pass<"kernel-narrow-products"> {
   }];
 }
 
+def SplitReductionsPass : Pass<"kernel-split-reductions"> {
+  let summary = "Cuts a long reduction with few results into chunks that threads can share";
+  let description = [{
+    The chunks depend only on the sizes, so every thread count gives the same bits.
+
+    ```mlir
+    %0 = stablehlo.reduce(%x) across dimensions = [0] : tensor<1048576xf32>
+    ```
+    becomes
+    ```mlir
+    %1 = stablehlo.reshape %x : tensor<32x32768xf32>
+    %2 = stablehlo.reduce(%1) across dimensions = [1]
+    %0 = stablehlo.reduce(%2) across dimensions = [0]
+    ```
+  }];
+  let options = [
+    Option<"chunk", "chunk", "int64_t", "32768", "The elements in a chunk">,
+    Option<"fewResults", "few-results", "int64_t", "256",
+           "With more results than this, threads have enough to share already">];
+}
+
+def SelectTopKPass : Pass<"kernel-select-top-k"> {
+  let summary = "Finds the first few elements of a long sorted row without sorting it";
+  let description = [{
+    The best k elements lie in the k chunks whose own best are the best. So a `sort` of 10,000
+    elements that is sliced to 10 becomes a `reduce` to 313 maxima, a sort of those, a `gather` of
+    10 chunks, and a sort of their 320 elements.
+  }];
+}
+
 def FormMultiplyAddsPass : Pass<"kernel-form-multiply-adds"> {
   let summary = "Joins a product and the one sum or difference that uses it";
   let description = [{
@@ -72,6 +102,7 @@ def FusePass : Pass<"kernel-fuse", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [Option<"separate", "separate", "bool", "false",
-                        "Give each op a kernel of its own">];
+                        "Give each op a kernel of its own">,
+                 Option<"prefix", "prefix", "std::string", "", "Starts each kernel's name">];
   let dependentDialects = ["::plait::plan::PlanDialect"];
 }

@@ -4,7 +4,14 @@ def Memory : I32Enum<"Memory", "where a buffer lies", [
     I32EnumCase<"Argument", 0, "argument">,
     I32EnumCase<"Result", 1, "result">,
     I32EnumCase<"Scratch", 2, "scratch">,
-    I32EnumCase<"Stack", 3, "stack">]> {
+    I32EnumCase<"Stack", 3, "stack">,
+    I32EnumCase<"DeviceScratch", 4, "device_scratch">]> {
+  let cppNamespace = "::plait::plan";
+}
+
+def Space : I32Enum<"Space", "whose memory holds a tensor", [
+    I32EnumCase<"Host", 0, "host">,
+    I32EnumCase<"Device", 1, "device">]> {
   let cppNamespace = "::plait::plan";
 }
 

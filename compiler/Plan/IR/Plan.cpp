@@ -34,7 +34,7 @@ struct WhileBuffers
 } // namespace
 
 void PlanDialect::initialize() {
-  addAttributes<CopyReasonAttr, PlaceAttr>();
+  addAttributes<CopyReasonAttr, PlaceAttr, RefusalAttr, SpaceAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "Plan/IR/Ops.cpp.inc"
@@ -90,6 +90,7 @@ void closeWithArguments(ClusterOp &cluster) {
   auto closed = ClosedClusterOp::create(
       builder, cluster.getLoc(), cluster.getResultTypes(), cluster.getBackend(),
       cluster.getInputs());
+  closed->setDiscardableAttrs(cluster->getDiscardableAttrDictionary());
   closed.getRegion().takeBody(cluster.getRegion());
   for (Value input : cluster.getInputs())
     replaceAllUsesInRegionWith(
@@ -128,6 +129,55 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
     return emitOpError("does not match its callee's type, ")
            << function.getFunctionType();
   return success();
+}
+
+Space spaceAround(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (auto backend = op->getAttrOfType<Backend>(kBackend))
+      return backend.getSpace();
+  return Space::Host;
+}
+
+Space CallOp::getSpace() {
+  if (isa<FlatSymbolRefAttr>(getCallee()))
+    return spaceAround(*this);
+  return spaceAround(SymbolTable::lookupNearestSymbolFrom(
+      *this, getCallee().getRootReference()));
+}
+
+/// A value that must lie in the same space, and is closer to where that shows.
+static Value sourceOf(Value tensor) {
+  if (auto argument = dyn_cast<BlockArgument>(tensor)) {
+    Operation *op = argument.getOwner()->getParentOp();
+    return op->getOperand(argument.getArgNumber() + isa<SwitchOp>(op));
+  }
+  auto result = cast<OpResult>(tensor);
+  Operation *op = result.getOwner();
+  if (isa<SwitchOp, scf::IndexSwitchOp>(op))
+    op = &op->getRegion(0).front().back();
+  return op->getOperand(result.getResultNumber());
+}
+
+Space spaceOf(Value tensor) {
+  if (spaceAround(tensor.getParentBlock()->getParentOp()) == Space::Device)
+    return Space::Device;
+  for (;; tensor = sourceOf(tensor)) {
+    Operation *op = tensor.getDefiningOp();
+    if (auto transfer = dyn_cast_or_null<TransferOp>(op))
+      return transfer.getTarget();
+    if (auto call = dyn_cast_or_null<CallOp>(op))
+      return call.getSpace();
+    if (op &&
+        !isa<CopyOp, SwitchOp, ViewOp, scf::IndexSwitchOp, scf::WhileOp>(op))
+      return Space::Host;
+    if (auto function =
+            dyn_cast<func::FuncOp>(tensor.getParentBlock()->getParentOp());
+        function && !op)
+      return function.getArgAttr(cast<BlockArgument>(tensor).getArgNumber(),
+                                 kOnDevice)
+                 ? Space::Device
+                 : Space::Host;
+  }
 }
 
 BufferEffects CallOp::getBufferEffects(SymbolTableCollection &symbols) {

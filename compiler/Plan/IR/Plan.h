@@ -10,8 +10,11 @@
 
 #include <map>
 
+#include "Plan/IR/Enums.h.inc"
+
 namespace mlir {
 class OpPassManager;
+class RewritePatternSet;
 } // namespace mlir
 
 namespace plait::plan {
@@ -19,8 +22,9 @@ namespace plait::plan {
 /// The dialects that a program may be written in.
 enum class InputKind : uint8_t { StableHLO };
 
-/// When a backend's passes run: before buffers are planned, or after.
-enum class Phase : uint8_t { Fuse, Generate };
+/// When a backend's passes run: before its weights are prepared, before buffers
+/// are planned, or after.
+enum class Phase : uint8_t { Prepare, Fuse, Generate };
 
 struct BufferEffects {
   enum class Kind : uint8_t {
@@ -49,7 +53,6 @@ mlir::SymbolOpInterface outlineAsFunction(ClosedClusterOp &cluster,
 
 #include "Plan/IR/AttrInterfaces.h.inc"
 #include "Plan/IR/Dialect.h.inc"
-#include "Plan/IR/Enums.h.inc"
 #include "Plan/IR/OpInterfaces.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "Plan/IR/Attrs.h.inc"
@@ -68,11 +71,25 @@ inline constexpr llvm::StringLiteral kOverwrites = "plan.overwrites";
 /// On a function: the scratch bytes that it needs. It marks one whose buffers
 /// need no more planning.
 inline constexpr llvm::StringLiteral kScratch = "plan.scratch";
+/// On an entry function: the same for its arena on the device.
+inline constexpr llvm::StringLiteral kDeviceScratch = "plan.device_scratch";
+/// On an entry's argument or result: its buffer is the device's.
+inline constexpr llvm::StringLiteral kOnDevice = "plan.on_device";
+/// On an entry's argument: it may not be.
+inline constexpr llvm::StringLiteral kStaysOnHost = "plan.stays_on_host";
+/// On a cluster, and then on its call: a `RefusalAttr` for each op that a
+/// preferred backend did not get.
+inline constexpr llvm::StringLiteral kRefusals = "plan.refusals";
 /// On an outermost loop, on each function that runs inside one, and on the
 /// copies that it reads in place of outer values.
 inline constexpr llvm::StringLiteral kInLoop = "plan.in_loop";
 /// On an op: a `PlaceAttr` for each result, and one for its scratch memory.
 inline constexpr llvm::StringLiteral kPlaces = "plan.places";
 inline constexpr llvm::StringLiteral kScratchPlace = "plan.scratch_place";
+
+/// That of the backend whose module is, or holds, `op`; else the host's.
+Space spaceAround(mlir::Operation *op);
+/// Once transfers are explicit.
+Space spaceOf(mlir::Value tensor);
 
 } // namespace plait::plan

@@ -23,6 +23,16 @@ def Plan_Dialect : Dialect {
 
 def CopyReasonAttr : EnumAttr<Plan_Dialect, CopyReason, "reason">;
 
+def SpaceAttr : EnumAttr<Plan_Dialect, Space, "space">;
+
+def RefusalAttr : AttrDef<Plan_Dialect, "Refusal"> {
+  let mnemonic = "refusal";
+  let summary = "Why a preferred backend did not get an op";
+  let parameters = (ins StringRefParameter<>:$backend, StringRefParameter<>:$op,
+                        StringRefParameter<>:$reason, "::mlir::LocationAttr":$location);
+  let assemblyFormat = "`<` $backend `,` $op `,` $reason `,` $location `>`";
+}
+
 def PlaceAttr : AttrDef<Plan_Dialect, "Place"> {
   let mnemonic = "place";
   let summary = "An argument, result or stack buffer, by its number, or a byte offset in the arena";
@@ -83,6 +93,7 @@ def CallOp : Plan_Op<"call", [Pure, DeclareOpInterfaceMethods<BufferOpInterface>
   let arguments = (ins SymbolRefAttr:$callee, Variadic<AnyRankedTensor>:$inputs);
   let results = (outs Variadic<AnyRankedTensor>:$outputs);
   let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` functional-type($inputs, $outputs)";
+  let extraClassDeclaration = "Space getSpace();";
 }
 
 def ConstantOp : Plan_Op<"constant", [Pure, AllTypesMatch<["value", "result"]>,
@@ -105,6 +116,17 @@ def ViewOp : Plan_Op<"view", [Pure, DeclareOpInterfaceMethods<BufferOpInterface>
   let arguments = (ins AnyRankedTensor:$source);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+}
+
+def TransferOp : Plan_Op<"transfer", [AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same value in the other memory space";
+  let description = [{
+    One to the host waits for all that the device has been given. One to the device does not: its
+    bytes pass through the runtime's pinned memory.
+  }];
+  let arguments = (ins AnyRankedTensor:$source, SpaceAttr:$target);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$source `to` $target attr-dict `:` type($result)";
 }
 
 def CopyOp : Plan_Op<"copy", [AllTypesMatch<["source", "result"]>]> {

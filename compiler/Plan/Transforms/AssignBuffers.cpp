@@ -25,6 +25,7 @@ struct Buffer {
   /// block that uses it. So a use inside a loop lasts for the whole loop.
   Operation *first = nullptr, *last = nullptr;
   bool isInLoop = false;
+  Space space = Space::Host;
 };
 
 /// For all the functions of a module, since a loop takes in those it calls.
@@ -46,14 +47,14 @@ private:
     return &buffers.emplace_back(
         PlaceAttr::get(function.getContext(), memory, number));
   }
-  Buffer *addBuffer(const Size &bytes, Operation *op) {
-    return &buffers.emplace_back(nullptr, bytes, op, op);
+  Buffer *addBuffer(const Size &bytes, Operation *op, Space space) {
+    return &buffers.emplace_back(nullptr, bytes, op, op, false, space);
   }
 
   void assign(Block &block, ArrayRef<Buffer *> destinations);
   void assign(Operation *op);
   void placeOnStack();
-  void placeInArena(const Ranges &ranges);
+  void placeInArena(Space space, const Ranges &ranges);
 
   func::FuncOp function;
   Aliases &aliases;
@@ -94,7 +95,7 @@ void BufferAssigner::assign(Operation *op) {
         old != effects.overwrites.end())
       buffer = bufferOf.lookup(op->getOperand(old->second));
     else if (!buffer)
-      buffer = addBuffer(bytesOf(result.getType()), op);
+      buffer = addBuffer(bytesOf(result.getType()), op, spaceOf(result));
     results.push_back(bufferOf[result] = buffer);
     if (buffer)
       buffer->isInLoop |= isInLoop(op);
@@ -104,7 +105,7 @@ void BufferAssigner::assign(Operation *op) {
     spare->first = spare->last = op->getParentOp();
   }
   if (effects.scratch != 0)
-    scratchOf[op] = addBuffer(effects.scratch, op);
+    scratchOf[op] = addBuffer(effects.scratch, op, cast<CallOp>(op).getSpace());
 
   for (Region &region : op->getRegions()) {
     Block &block = region.front();
@@ -119,7 +120,8 @@ void BufferAssigner::assign(Operation *op) {
 void BufferAssigner::placeOnStack() {
   int64_t number = 0;
   for (Buffer &buffer : buffers) {
-    if (buffer.place || !buffer.isInLoop || !fitsOnStack(buffer.bytes))
+    if (buffer.place || !buffer.isInLoop || buffer.space != Space::Host ||
+        !fitsOnStack(buffer.bytes))
       continue;
     stackBytes += static_cast<int64_t>(
         llvm::alignTo(buffer.bytes.constantTerm(), kStackAlignment));
@@ -129,24 +131,30 @@ void BufferAssigner::placeOnStack() {
   }
 }
 
-void BufferAssigner::placeInArena(const Ranges &ranges) {
+/// A function's own scratch is of its backend's space.
+void BufferAssigner::placeInArena(Space space, const Ranges &ranges) {
+  bool isOwn = space == spaceAround(function);
   SmallVector<Buffer *> temporaries;
   SmallVector<Lifetime> lifetimes;
   Size total;
   for (Buffer &buffer : buffers)
-    if (!buffer.place) {
+    if (!buffer.place && buffer.space == space) {
       temporaries.push_back(&buffer);
       lifetimes.push_back({ranges.roomFor(buffer.bytes),
                            steps[buffer.first].first,
                            steps[buffer.last].second});
       total += lifetimes.back().bytes;
     }
+  if (!isOwn && temporaries.empty())
+    return;
   ArenaLayout layout =
       layOutArena(lifetimes, ranges, maximumOf(total, function).point);
   MLIRContext *context = function.getContext();
   for (auto [buffer, offset] : llvm::zip(temporaries, layout.offsets))
-    buffer->place = PlaceAttr::get(context, Memory::Scratch, offset);
-  function->setAttr(kScratch, SizeAttr::get(context, layout.bytes));
+    buffer->place = PlaceAttr::get(
+        context, isOwn ? Memory::Scratch : Memory::DeviceScratch, offset);
+  function->setAttr(isOwn ? kScratch : kDeviceScratch,
+                    SizeAttr::get(context, layout.bytes));
 }
 
 void BufferAssigner::run(const Ranges &ranges) {
@@ -160,7 +168,8 @@ void BufferAssigner::run(const Ranges &ranges) {
   }
   assign(function.front(), results);
   placeOnStack();
-  placeInArena(ranges);
+  for (Space space : {Space::Host, Space::Device})
+    placeInArena(space, ranges);
 
   function.walk([&](Operation *op) {
     SmallVector<Attribute> places;

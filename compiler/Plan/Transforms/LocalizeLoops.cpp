@@ -28,7 +28,8 @@ void separateSmallValues(scf::WhileOp loop) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   for (auto [initial, result] :
        llvm::zip(loop.getInitsMutable(), loop.getResults())) {
-    if (!fitsOnStack(bytesOf(result.getType())))
+    if (!fitsOnStack(bytesOf(result.getType())) ||
+        spaceOf(result) != Space::Host)
       continue;
     b.setInsertionPoint(loop);
     initial.set(CopyOp::create(b, initial.get(), CopyReason::Localizes));
@@ -46,7 +47,9 @@ void copyTinyInvariants(scf::WhileOp loop) {
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   for (Value invariant : inputsOf(loop, loop.getNumOperands())) {
     if (!isa<TensorType>(invariant.getType()) ||
-        bytesOf(invariant.getType()).constant().value_or(INT64_MAX) > kMaxBytes)
+        bytesOf(invariant.getType()).constant().value_or(INT64_MAX) >
+            kMaxBytes ||
+        spaceOf(invariant) != Space::Host)
       continue;
     auto copy = CopyOp::create(b, invariant, CopyReason::Localizes);
     copy->setAttr(kInLoop, b.getUnitAttr());

@@ -7,6 +7,17 @@ namespace plait::plan {
 #define GEN_PASS_DEF_OUTLINECLUSTERSPASS
 #include "Plan/Transforms/Passes.h.inc"
 
+ModuleOp moduleFor(Backend backend, ModuleOp top) {
+  for (auto module : top.getOps<ModuleOp>())
+    if (module->getAttr(kBackend) == backend)
+      return module;
+  auto module =
+      ModuleOp::create(top.getLoc(), backend.getDialect().getNamespace());
+  module->setAttr(kBackend, backend);
+  SymbolTable(top).insert(module);
+  return module;
+}
+
 namespace {
 
 struct OutlineClustersPass
@@ -17,24 +28,19 @@ struct OutlineClustersPass
         [&](ClosedClusterOp cluster) { clusters.push_back(cluster); });
 
     SymbolTableCollection symbols;
-    DenseMap<Attribute, ModuleOp> modules;
     for (ClosedClusterOp cluster : clusters) {
       Backend backend = cluster.getBackend();
-      ModuleOp &module = modules[backend];
-      if (!module) {
-        module = ModuleOp::create(getOperation().getLoc(),
-                                  backend.getDialect().getNamespace());
-        module->setAttr(kBackend, backend);
-        symbols.getSymbolTable(getOperation()).insert(module);
-      }
+      ModuleOp module = moduleFor(backend, getOperation());
       SymbolOpInterface callee =
           backend.outline(cluster, symbols.getSymbolTable(module));
       OpBuilder builder(cluster);
-      cluster->replaceAllUsesWith(CallOp::create(
+      auto call = CallOp::create(
           builder, cluster.getLoc(), cluster.getResultTypes(),
           SymbolRefAttr::get(module.getSymNameAttr(),
                              FlatSymbolRefAttr::get(callee.getNameAttr())),
-          cluster.getInputs()));
+          cluster.getInputs());
+      call->setDiscardableAttrs(cluster->getDiscardableAttrDictionary());
+      cluster->replaceAllUsesWith(call);
       cluster->erase();
     }
   }

@@ -1,11 +1,9 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Inputs.h"
+#include "Plan/Transforms/Placement.h"
 #include "Plan/Transforms/Weights.h"
 #include "mlir/AsmParser/AsmParser.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 
 #include <map>
@@ -18,12 +16,6 @@ namespace plait::plan {
 #include "Plan/Transforms/Passes.h.inc"
 
 namespace {
-
-/// Whether `op` belongs to the program that launches clusters.
-bool isControl(Operation *op) {
-  return isa<scf::SCFDialect, arith::ArithDialect>(op->getDialect()) ||
-         isa<tensor::ExtractOp, func::ReturnOp>(op);
-}
 
 /// Ops of one level and one backend never wait for another backend in between,
 /// so such groups, taken by rising level, cannot form a cycle.
@@ -40,11 +32,16 @@ class Partitioner {
 public:
   Partitioner(func::FuncOp function, ArrayRef<Backend> backends)
       : function(function), backends(backends),
-        weights(function, [&](Operation *op) { return isRecomputable(op); }) {}
+        weights(function, [&](Operation *op) { return isRecomputable(op); }),
+        placement(function, backends,
+                  [&](Operation *op) { return repeatable.contains(op); }) {}
 
-  LogicalResult run() {
-    if (failed(chooseBackends(function.front())))
+  LogicalResult run(bool prefersDevices, Space callers) {
+    findRepeatable(function.front());
+    if (failed(placement.chooseCheapest()))
       return failure();
+    if (!prefersDevices)
+      placement.withdrawLosses(callers);
     formClusters(function.front());
     return success();
   }
@@ -61,44 +58,31 @@ private:
     op->erase();
   }
 
-  LogicalResult chooseBackends(Block &block);
+  void findRepeatable(Block &block);
   void formClusters(Block &block);
-  Operation *formCluster(Backend backend, ArrayRef<Operation *> ops,
+  Operation *formCluster(int backend, ArrayRef<Operation *> ops,
                          Operation *before);
-  SmallVector<Operation *> withClones(Backend backend,
+  SmallVector<Operation *> withClones(int backend,
                                       ArrayRef<Operation *> ops) const;
 
   func::FuncOp function;
   ArrayRef<Backend> backends;
   WeightAnalysis weights;
-  DenseMap<Operation *, int> backendOf;
+  Placement placement;
   /// Ops that clusters repeat, where their backend can.
   DenseSet<Operation *> repeatable;
   /// The ops in their first order, in which definitions precede uses.
   DenseMap<Operation *, unsigned> order;
 };
 
-LogicalResult Partitioner::chooseBackends(Block &block) {
+void Partitioner::findRepeatable(Block &block) {
   for (Operation &op : block) {
     order.try_emplace(&op, order.size());
     if (isControl(&op)) {
       for (Region &region : op.getRegions())
-        if (failed(chooseBackends(region.front())))
-          return failure();
+        findRepeatable(region.front());
       continue;
     }
-    std::optional<std::pair<int64_t, int>> best;
-    for (auto [number, backend] : llvm::enumerate(backends))
-      if (backend.isLegal(&op)) {
-        std::pair<int64_t, int> offer = {backend.getCost(&op), number};
-        best = std::min(best.value_or(offer), offer);
-      }
-    if (!best)
-      return emitError(op.getLoc())
-             << "this form of " << op.getName().getStringRef()
-             << " is not supported yet: no backend can run it";
-    backendOf[&op] = best->second;
-
     // Whatever a weight is computed from must follow it into each cluster, or
     // the cluster could not tell that it is one.
     if (isRecomputable(&op) ||
@@ -111,7 +95,6 @@ LogicalResult Partitioner::chooseBackends(Block &block) {
           repeatable.insert(source).second)
         llvm::append_range(work, inputsOf(source));
   }
-  return success();
 }
 
 void Partitioner::formClusters(Block &block) {
@@ -123,7 +106,8 @@ void Partitioner::formClusters(Block &block) {
   DenseMap<Operation *, Group> groupOf;
   std::map<Group, SmallVector<Operation *>> groups;
   for (Operation &op : block.without_terminator()) {
-    Group group = {0, isControl(&op) ? Group::kControl : backendOf.at(&op)};
+    Group group = {0,
+                   isControl(&op) ? Group::kControl : placement.backendOf(&op)};
     for (Value input : inputsOf(&op))
       if (auto found = groupOf.find(input.getDefiningOp());
           found != groupOf.end()) {
@@ -139,7 +123,7 @@ void Partitioner::formClusters(Block &block) {
   Operation *before = block.getTerminator();
   for (auto &[group, ops] : llvm::reverse(groups)) {
     if (group.backend != Group::kControl) {
-      before = formCluster(backends[group.backend], ops, before);
+      before = formCluster(group.backend, ops, before);
       continue;
     }
     for (Operation *op : ops)
@@ -150,12 +134,12 @@ void Partitioner::formClusters(Block &block) {
 
 /// Adds the repeatable ops that `ops` use, and sorts them all.
 SmallVector<Operation *>
-Partitioner::withClones(Backend backend, ArrayRef<Operation *> ops) const {
+Partitioner::withClones(int backend, ArrayRef<Operation *> ops) const {
   SetVector<Operation *> all(llvm::from_range, ops);
   for (size_t next = 0; next < all.size(); ++next)
     for (Value input : inputsOf(all[next]))
       if (Operation *source = input.getDefiningOp();
-          repeatable.contains(source) && backend.isLegal(source))
+          repeatable.contains(source) && placement.allows(backend, source))
         all.insert(source);
   SmallVector<Operation *> sorted = all.takeVector();
   llvm::sort(sorted, [&](Operation *a, Operation *b) {
@@ -165,7 +149,7 @@ Partitioner::withClones(Backend backend, ArrayRef<Operation *> ops) const {
 }
 
 /// Returns the cluster, or `before` if none of the ops is used.
-Operation *Partitioner::formCluster(Backend backend, ArrayRef<Operation *> ops,
+Operation *Partitioner::formCluster(int backend, ArrayRef<Operation *> ops,
                                     Operation *before) {
   DenseSet<Operation *> members;
   SmallVector<Operation *> live;
@@ -192,8 +176,14 @@ Operation *Partitioner::formCluster(Backend backend, ArrayRef<Operation *> ops,
 
   Location location = live.front()->getLoc();
   OpBuilder builder(before);
-  auto cluster = ClusterOp::create(
-      builder, location, ValueRange(outputs).getTypes(), backend, ValueRange());
+  auto cluster =
+      ClusterOp::create(builder, location, ValueRange(outputs).getTypes(),
+                        backends[backend], ValueRange());
+  SmallVector<Attribute> refusals;
+  for (Operation *op : llvm::reverse(live))
+    refusals.append(placement.refusalsOf(op));
+  if (!refusals.empty())
+    cluster->setAttr(kRefusals, builder.getArrayAttr(refusals));
   builder.createBlock(&cluster.getRegion());
   IRMapping clones;
   for (Operation *op : withClones(backend, live))
@@ -226,8 +216,16 @@ struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
         llvm::filter_to_vector(list.getAsRange<Backend>(), [](Backend backend) {
           return backend.accepts(InputKind::StableHLO);
         });
+    auto *device =
+        std::ranges::find(candidates, Space::Device, &Backend::getSpace);
+    Space callers = deviceArrays && device != candidates.end() ? Space::Device
+                                                               : Space::Host;
+    // Even if it gets no op, the device has the callers' tensors to fetch.
+    if (callers == Space::Device)
+      moduleFor(*device, getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (failed(Partitioner(function, candidates).run()))
+      if (failed(
+              Partitioner(function, candidates).run(prefersDevices, callers)))
         return signalPassFailure();
   }
 };

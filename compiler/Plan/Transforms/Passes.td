@@ -3,7 +3,9 @@ include "mlir/Pass/PassBase.td"
 def PartitionPass : Pass<"plan-partition", "::mlir::ModuleOp"> {
   let summary = "Gives each op a backend, and gathers the ops into clusters";
   let description = [{
-    Loops, branches and the scalar reads that steer them stay outside, and their bodies are
+    An op goes to the cheapest backend that takes it, as it stands or after rewrites. A device then
+    gives up each loop, and each island of connected ops, that does not repay its launches and
+    copies. Loops, branches and the scalar reads that steer them stay outside, and their bodies are
     partitioned in the same way. Constants, and what costs nothing to repeat, are cloned into
     each cluster that uses them.
 
@@ -19,7 +21,11 @@ def PartitionPass : Pass<"plan-partition", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [Option<"backends", "backends", "std::string", "",
-                        "An array of backend attributes, in order of preference">];
+                        "An array of backend attributes, in order of preference">,
+                 Option<"prefersDevices", "prefer-devices", "bool", "false",
+                        "A device keeps its ops, whatever launches and copies cost">,
+                 Option<"deviceArrays", "device-arrays", "bool", "false",
+                        "Callers keep arguments and results on the first device">];
   let dependentDialects = ["::plait::plan::PlanDialect"];
 }
 
@@ -50,10 +56,45 @@ def OutlineClustersPass : Pass<"plan-outline-clusters", "::mlir::ModuleOp"> {
   }];
 }
 
+def LegalizeClustersPass : Pass<"plan-legalize-clusters", "::mlir::ModuleOp"> {
+  let summary = "Applies the rewrites by which each backend has taken its ops";
+  let description = [{
+    ```mlir
+    module @cuda { ... %0 = stablehlo.dot_general %x, %w ... }
+    ```
+    becomes
+    ```mlir
+    module @cuda { ... %0 = stablehlo.plait.library_call "cublas.multiply"(%x, %w) ... }
+    ```
+  }];
+}
+
+def InsertTransfersPass : Pass<"plan-insert-transfers", "::mlir::ModuleOp"> {
+  let summary = "Moves each tensor to the memory space in which it is needed";
+  let description = [{
+    A tensor moves at most once, and before any loop that only reads it. An argument that only the
+    device reads, and a result that it computes, stay there: the runtime copies them if the
+    caller's lie elsewhere.
+
+    ```mlir
+    %0 = plan.call @cuda::@cluster0(%x)
+    %1 = plan.call @cpu::@cluster0(%0)
+    ```
+    becomes, with `plan.on_device` on `%x`,
+    ```mlir
+    %0 = plan.call @cuda::@cluster0(%x)
+    %2 = plan.transfer %0 to host
+    %1 = plan.call @cpu::@cluster0(%2)
+    ```
+  }];
+  let dependentDialects = ["::plait::plan::PlanDialect"];
+}
+
 def RunBackendsPass : Pass<"plan-run-backends", "::mlir::ModuleOp"> {
   let summary = "Runs each backend's passes for one phase on its module";
   let options = [Option<"phase", "phase", "::plait::plan::Phase", "::plait::plan::Phase::Fuse",
     "Which passes to run", [{::llvm::cl::values(
+      clEnumValN(::plait::plan::Phase::Prepare, "prepare", "Those that split off `prepare`"),
       clEnumValN(::plait::plan::Phase::Fuse, "fuse", "Those before buffers are planned"),
       clEnumValN(::plait::plan::Phase::Generate, "generate", "Those after"))}]>];
 }

@@ -9,7 +9,8 @@ namespace plait::plan {
 int64_t Peaks::newBytesOf(Value value) {
   if (!isa<TensorType>(value.getType()) || aliases.predecessorOf(value) ||
       aliases.effectsOf(value.getDefiningOp()).kind ==
-          BufferEffects::Kind::Constant)
+          BufferEffects::Kind::Constant ||
+      spaceOf(value) != space)
     return 0;
   auto [known, isNew] = bytes.try_emplace(value.getType());
   if (isNew)
@@ -17,22 +18,25 @@ int64_t Peaks::newBytesOf(Value value) {
   return known->second;
 }
 
-Peak Peaks::inside(Operation *op) {
+Peak Peaks::inside(Operation *op, Observer observer) {
   Peak highest;
   if (auto call = dyn_cast<CallOp>(op)) {
     func::FuncOp callee = calleeOf(call);
     if (!callee.getOps<CallOp>().empty())
-      return of(callee.front());
-    if (auto scratch = callee->getAttrOfType<SizeAttr>(kScratch))
+      return of(callee.front(), observer);
+    if (auto scratch = callee->getAttrOfType<SizeAttr>(kScratch);
+        scratch && call.getSpace() == space)
       highest.bytes = valueOf(scratch.getValue());
+    if (observer)
+      observer(call, highest.bytes);
   }
   for (Region &region : op->getRegions())
-    if (Peak peak = of(region.front()); peak.bytes > highest.bytes)
+    if (Peak peak = of(region.front(), observer); peak.bytes > highest.bytes)
       highest = std::move(peak);
   return highest;
 }
 
-Peak Peaks::of(Block &block) {
+Peak Peaks::of(Block &block, Observer observer) {
   DenseMap<Value, Value> origins;
   DenseMap<Value, Operation *> lastUsers;
   for (Operation &op : block) {
@@ -50,6 +54,9 @@ Peak Peaks::of(Block &block) {
   Peak highest;
   SetVector<Value> live;
   int64_t total = 0;
+  auto addTotal = [&](CallOp call, int64_t bytes) {
+    observer(call, total + bytes);
+  };
   for (Operation &op : block.without_terminator()) {
     for (Value result : op.getResults())
       if (newBytesOf(result) > 0 &&
@@ -57,7 +64,8 @@ Peak Peaks::of(Block &block) {
         live.insert(result);
         total += newBytesOf(result);
       }
-    if (Peak peak = inside(&op); total + peak.bytes > highest.bytes) {
+    if (Peak peak = inside(&op, observer ? Observer(addTotal) : nullptr);
+        total + peak.bytes > highest.bytes) {
       highest = std::move(peak);
       highest.bytes += total;
       highest.path.push_back(&op);

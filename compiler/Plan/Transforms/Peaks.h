@@ -17,22 +17,25 @@ struct Peak {
 
 class Peaks {
 public:
-  /// Sizes are the typical ones of `point`.
-  Peaks(mlir::ModuleOp module, Ranges point)
-      : ranges(rangesOf(module)), point(std::move(point)) {}
+  /// Sizes are the typical ones of `point`. Only the tensors in `space` count.
+  Peaks(mlir::ModuleOp module, Ranges point, Space space = Space::Host)
+      : ranges(rangesOf(module)), point(std::move(point)), space(space) {}
 
-  Peak of(mlir::Block &block);
+  /// Hears of each kernel, in order, with the bytes that are alive as it runs.
+  using Observer = llvm::function_ref<void(CallOp, int64_t)>;
+  Peak of(mlir::Block &block, Observer observer = nullptr);
   /// What the op that defines `value` allocates for it.
   int64_t newBytesOf(mlir::Value value);
   mlir::func::FuncOp calleeOf(CallOp call) { return aliases.calleeOf(call); }
 
 private:
-  Peak inside(mlir::Operation *op);
+  Peak inside(mlir::Operation *op, Observer observer);
   int64_t valueOf(const Size &size) const {
     return point.typicalOf(ranges.roomFor(size));
   }
 
   Ranges ranges, point;
+  Space space;
   Aliases aliases;
   llvm::DenseMap<mlir::Type, int64_t> bytes;
 };

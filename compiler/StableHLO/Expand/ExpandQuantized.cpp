@@ -115,8 +115,11 @@ private:
   void computeOnNumbers(Operation *op) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
     for (OpOperand &use : op->getOpOperands())
-      if (QuantizedType type = quantized.lookup(use.get()))
+      if (QuantizedType type = quantized.lookup(use.get())) {
         use.set(dequantize(use.get(), type, b));
+        // Said of integers, it gives no leave to round the numbers for them.
+        op->removeAttr("precision_config");
+      }
 
     b.setInsertionPointAfter(op);
     for (Value result : op->getResults()) {

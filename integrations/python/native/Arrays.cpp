@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -99,6 +100,28 @@ PyArray_Descr *toNumPy(DLDataType dtype) {
   return extensionDescriptor(dtype);
 }
 
+DLTensor viewOf(const nb::ndarray<nb::ro> &array) {
+  return {const_cast<void *>(array.data()),
+          {static_cast<DLDeviceType>(array.device_type()), array.device_id()},
+          static_cast<int>(array.ndim()),
+          {array.dtype().code, array.dtype().bits, array.dtype().lanes},
+          const_cast<int64_t *>(array.shape_ptr()),
+          const_cast<int64_t *>(array.stride_ptr()),
+          0};
+}
+
+nb::object wrapOnDevice(const DLTensor &tensor, nb::handle owner) {
+  std::vector<size_t> shape(tensor.shape, tensor.shape + tensor.ndim);
+  nb::ndarray<nb::array_api> array(tensor.data, shape.size(), shape.data(),
+                                   owner, nullptr,
+                                   {tensor.dtype.code, tensor.dtype.bits, 1},
+                                   kDLCUDA, tensor.device.device_id);
+  nb::list sizes;
+  for (size_t size : shape)
+    sizes.append(size);
+  return nb::make_tuple(array, nb::tuple(sizes), dtypeOf(tensor.dtype));
+}
+
 class ArgumentConverter {
 public:
   ArgumentConverter(const plait_function_info &function, size_t index,
@@ -106,6 +129,10 @@ public:
       : expected(*function.arguments[index]), index(index), owner(owner) {}
 
   DLTensor view(nb::handle object, int64_t *shape) {
+    // That is how an array on a GPU comes, once its library has seen the
+    // stream.
+    if (PyCapsule_CheckExact(object.ptr()))
+      return viewOnDevice(object);
     owner.array = toArray(object);
     PyArrayObject *array = asArray(owner.array);
     DLDataType dtype = elementTypeOf(array);
@@ -209,6 +236,12 @@ private:
     }
   }
 
+  DLTensor viewOnDevice(nb::handle capsule) {
+    if (!nb::try_cast(capsule, owner.foreign, /*convert=*/false))
+      refuse("is a capsule, but not one of DLPack's");
+    return viewOf(owner.foreign);
+  }
+
   /// NumPy's own from_dlpack refuses the types of ml_dtypes.
   nb::object fromDLPack(nb::handle object) {
     nb::ndarray<nb::ro> &tensor = owner.foreign;
@@ -279,6 +312,29 @@ nb::object allocateResult(DLTensor &result) {
   }
   result.data = PyArray_DATA(asArray(array));
   return nb::steal(array);
+}
+
+nb::object allocateResultOn(int gpu, DLTensor &result) {
+  check(plait_device_allocate(gpu, &result));
+  nb::capsule owner(new DLTensor(result), [](void *held) noexcept {
+    std::unique_ptr<DLTensor> tensor(static_cast<DLTensor *>(held));
+    plait_device_free(tensor->device.device_id, tensor->data);
+  });
+  return wrapOnDevice(result, owner);
+}
+
+nb::object narrowResult(const DLTensor &tensor, nb::handle result) {
+  nb::object whole = result[0];
+  DLTensor actual = tensor;
+  actual.device = viewOf(nb::cast<nb::ndarray<nb::ro>>(whole)).device;
+  return wrapOnDevice(actual, whole);
+}
+
+nb::object readFromDevice(const nb::ndarray<nb::ro> &array) {
+  DLTensor source = viewOf(array), target = source;
+  nb::object copy = allocateResult(target);
+  checkWithoutGIL([&] { return plait_device_read(&source, target.data); });
+  return copy;
 }
 
 } // namespace plait::python

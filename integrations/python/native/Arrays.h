@@ -32,4 +32,10 @@ nb::object borrowArray(const DLTensor &tensor, nb::handle owner);
 /// A NumPy array for a described result, to whose memory `result` then points.
 nb::object allocateResult(DLTensor &result);
 
+/// The same on a GPU, as the array, its shape and its type.
+nb::object allocateResultOn(int gpu, DLTensor &result);
+/// Such a result, in the smaller shape that a call has decided.
+nb::object narrowResult(const DLTensor &tensor, nb::handle result);
+nb::object readFromDevice(const nb::ndarray<nb::ro> &array);
+
 } // namespace plait::python

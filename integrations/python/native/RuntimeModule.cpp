@@ -96,6 +96,14 @@ public:
   }
 
   bool runsHere() const { return info().chosen_variant != nullptr; }
+  const char *device() const {
+    return runsHere() && *info().chosen_variant->device
+               ? info().chosen_variant->device
+               : "cpu";
+  }
+  nb::bytes fallback() const {
+    return nb::bytes(info().fallback ? info().fallback : "");
+  }
   bool specializes() const { return info().specializes != 0; }
   size_t awaitSpecializations() const {
     nb::gil_scoped_release release;
@@ -135,13 +143,22 @@ public:
   }
 
   nb::object call(size_t number, const nb::tuple &arguments) {
+    checkCount(number, arguments);
+    return sessions().call(number, arguments, std::nullopt);
+  }
+  nb::object callOn(int gpu, uintptr_t stream, size_t number,
+                    const nb::tuple &arguments) {
+    checkCount(number, arguments);
+    return sessions().call(number, arguments, Stream{gpu, stream});
+  }
+
+  void checkCount(size_t number, const nb::tuple &arguments) const {
     const plait_function_info &function = file.function(number);
     if (size_t count = function.argument_count; arguments.size() != count)
       raise(PLAIT_INVALID_ARGUMENT,
             std::string(function.name) + " takes " + std::to_string(count) +
                 (count == 1 ? " argument" : " arguments") + ", but got " +
                 std::to_string(arguments.size()) + ": " + function.signature);
-    return sessions().call(number, arguments);
   }
 
   Runner *renew() const { return new Runner(file, threads, mostSessions); }
@@ -188,6 +205,7 @@ NB_MODULE(_runtime, module) {
   module.attr("version") = plait_version();
   module.attr("should_stop_jax") = reinterpret_cast<uintptr_t>(shouldStopJax);
   module.def("register_handler", registerHandler);
+  module.def("read_from_device", readFromDevice);
   module.def("load_handlers", loadHandlers);
   nb::class_<File>(module, "File")
       .def_static("from_path", &File::fromPath)
@@ -203,11 +221,14 @@ NB_MODULE(_runtime, module) {
       .def("results", &File::results)
       .def("bounds", &File::bounds)
       .def("runs_here", &File::runsHere)
+      .def("device", &File::device)
+      .def("fallback", &File::fallback)
       .def("specializes", &File::specializes)
       .def("await_specializations", &File::awaitSpecializations);
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<File, int, size_t>())
       .def("call", &Runner::call)
+      .def("call_on", &Runner::callOn)
       .def("renew", &Runner::renew)
       .def("state", &Runner::state)
       .def("reset_state", &Runner::resetState)

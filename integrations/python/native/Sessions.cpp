@@ -14,6 +14,20 @@ struct AtExit {
   Action action;
 };
 
+/// Going back to its own stream makes the session wait. The arguments may then
+/// be freed, and the results used on any stream.
+plait_error *runOn(Stream stream, plait_session *session, auto run) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has streams as numbers.
+  void *handle = reinterpret_cast<void *>(stream.handle);
+  if (plait_error *error =
+          plait_session_set_stream(session, stream.gpu, handle))
+    return error;
+  plait_error *first = run(),
+              *second = plait_session_set_stream(session, stream.gpu, nullptr);
+  plait_error_destroy(first ? second : nullptr);
+  return first ? first : second;
+}
+
 } // namespace
 
 Caller::Frame::Frame(const plait_function_info &function)
@@ -39,7 +53,8 @@ Caller::Caller(const plait_executable *executable, int threads)
     frames.emplace_back(*function);
 }
 
-nb::object Caller::call(size_t number, const nb::tuple &objects) {
+nb::object Caller::call(size_t number, const nb::tuple &objects,
+                        std::optional<Stream> stream) {
   auto &[function, owners, arguments, results, shapes] = frames[number];
   AtExit forgetArguments{[&] {
     for (ArgumentOwner &owner : owners)
@@ -57,20 +72,26 @@ nb::object Caller::call(size_t number, const nb::tuple &objects) {
     throw nb::python_error();
   for (Py_ssize_t index = 0; index < std::ssize(results); ++index)
     PyTuple_SetItem(arrays.ptr(), index,
-                    allocateResult(results[index]).release().ptr());
-  checkWithoutGIL([&] {
+                    (stream ? allocateResultOn(stream->gpu, results[index])
+                            : allocateResult(results[index]))
+                        .release()
+                        .ptr());
+  auto run = [&] {
     constexpr plait_call_limits kLimits = {0, nullptr, shouldStop, nullptr};
     return plait_session_call_limited(session(), &function, arguments.data(),
                                       arguments.size(), results.data(),
                                       results.size(), &kLimits);
-  });
+  };
+  checkWithoutGIL(
+      [&] { return stream ? runOn(*stream, session(), run) : run(); });
   if (!function.decides_shapes)
     return arrays;
 
   check(plait_session_actual_shapes(session(), results.data(), results.size()));
   nb::list actual;
   for (size_t index = 0; index < results.size(); ++index)
-    actual.append(borrowArray(results[index], nb::object(arrays[index])));
+    actual.append((stream ? narrowResult : borrowArray)(
+        results[index], nb::object(arrays[index])));
   return nb::tuple(actual);
 }
 
@@ -150,9 +171,10 @@ auto Sessions::withCaller(Action action) {
   return action(caller);
 }
 
-nb::object Sessions::call(size_t function, const nb::tuple &objects) {
+nb::object Sessions::call(size_t function, const nb::tuple &objects,
+                          std::optional<Stream> stream) {
   return withCaller(
-      [&](Caller &caller) { return caller.call(function, objects); });
+      [&](Caller &caller) { return caller.call(function, objects, stream); });
 }
 
 void Sessions::resetState() {

@@ -8,17 +8,25 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 namespace plait::python {
+
+/// Where a call runs, and its results stay.
+struct Stream {
+  int gpu;
+  uintptr_t handle;
+};
 
 /// All that one call needs. It is reused, so a call allocates only its results.
 class Caller {
 public:
   Caller(const plait_executable *executable, int threads);
 
-  nb::object call(size_t function, const nb::tuple &objects);
+  nb::object call(size_t function, const nb::tuple &objects,
+                  std::optional<Stream> stream);
   plait_session *session() const { return handle.get(); }
 
   /// The thread that has it, if any.
@@ -46,7 +54,8 @@ public:
   Sessions(const plait_executable *executable, int threads, size_t most);
 
   /// Waits for a session if all that may exist are busy.
-  nb::object call(size_t function, const nb::tuple &objects);
+  nb::object call(size_t function, const nb::tuple &objects,
+                  std::optional<Stream> stream);
   /// Holds the state, if there is any.
   plait_session *first() const { return callers.front()->session(); }
   void resetState();

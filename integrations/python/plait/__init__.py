@@ -1,7 +1,8 @@
 """Compile a StableHLO program once, and run it at any size in a range."""
 
-from plait import _lapack, _runtime
+from plait import _libraries, _runtime
 from plait._compile import compile
+from plait._devices import DeviceArray
 from plait._errors import (
     ArgumentError,
     CompileError,
@@ -16,13 +17,14 @@ from plait._executable import Executable, load
 from plait._frameworks import from_torch, jit
 from plait._handlers import load_handlers, register_handler
 
-_lapack.choose()
+_libraries.choose()
 
 __version__ = _runtime.version
 
 __all__ = [
     "ArgumentError",
     "CompileError",
+    "DeviceArray",
     "Error",
     "Executable",
     "ExecutionError",

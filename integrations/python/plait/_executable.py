@@ -6,6 +6,7 @@ import functools
 import importlib
 import operator
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from types import MappingProxyType
@@ -13,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from plait import _arguments, _runtime
-from plait._errors import ArgumentError
+from plait import _arguments, _devices, _runtime
+from plait._errors import ArgumentError, decode
 from plait._trees import Tree
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -27,22 +28,42 @@ _parse_tree = functools.lru_cache(Tree.from_json)
 class Executable:
     """A compiled program, from `plait.compile` or `plait.load`."""
 
-    __slots__ = ("_file", "_runner", "_function", "_converts", "_callbacks", "__weakref__")
+    __slots__ = (
+        "_file",
+        "_runner",
+        "_function",
+        "_converts",
+        "_callbacks",
+        "_stream",
+        "__weakref__",
+    )
 
     def __init__(self, file: _runtime.File, threads: int, sessions: int, converts: bool) -> None:
         self._file, self._runner = file, _runtime.Runner(file, threads, sessions)
         self._function, self._converts = 0, converts
         #: The program finds these only for as long as they live.
         self._callbacks: list[Any] = []
+        #: A GPU, or None for the arguments' own, and a stream. None for what runs on the CPU.
+        self._stream: tuple[int | None, int] | None = None
+        if file.device() != "cpu":
+            self._stream = None, _devices.LEGACY_STREAM
+        if reason := file.fallback():
+            warnings.warn(decode(reason), stacklevel=3)
 
-    def __call__(self, /, *arguments: Any, **named: Any) -> tuple[np.ndarray, ...]:
+    def __call__(self, /, *arguments: Any, **named: Any) -> tuple[Any, ...]:
         """Run the program on its flat arguments, and return a tuple of new NumPy arrays.
 
         An argument is anything with DLPack or the buffer protocol, a number or a nested list, and
         may be given by name. Calls release the GIL, and may come from many threads at once.
+        If any argument is on a GPU, each result is a `DeviceArray` there.
         """
         if named:
             arguments = _arguments.place(arguments, named, self.argument_names, self.signature)
+        if self._stream:
+            chosen, stream = self._stream
+            for gpu in (chosen, *map(_devices.gpu_of, arguments)):
+                if gpu is not None:
+                    return self._call_on(gpu, stream, arguments)
         try:
             return self._runner.call(self._function, arguments)
         except ArgumentError:
@@ -53,6 +74,23 @@ class Executable:
             if all(map(operator.is_, adapted, arguments)):
                 raise
         return self._runner.call(self._function, adapted)
+
+    def _call_on(self, gpu: int, stream: int, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        expected = self._file.arguments(self._function)
+        given = _arguments.adapt(_devices.hand_over(arguments, stream), expected, self._converts)
+        results = self._runner.call_on(gpu, stream, self._function, given)
+        return tuple(_devices.DeviceArray(*result) for result in results)
+
+    def on_gpu(self, device: int = 0, stream: int | None = None) -> "Executable":
+        """The same, but its calls run on this GPU and stream, and leave their results there."""
+        if not self._stream:
+            raise ArgumentError(f"{self.signature} runs on the CPU here, so it takes no GPU")
+        for name, value, end in ("device", device, 2**31), ("stream", stream or 0, 2**64):
+            if not isinstance(value, Integral) or not 0 <= value < end:
+                raise ArgumentError(f"{name} is {value!r}; it must be a number in 0..{end - 1}")
+        other = copy.copy(self)
+        other._stream = int(device), int(stream or _devices.LEGACY_STREAM)
+        return other
 
     def apply(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call it like the function that `plait.jit` or `plait.from_torch` compiled.
@@ -138,6 +176,11 @@ class Executable:
     def runs_here(self) -> bool:
         """False for what was compiled for another processor, and can only be saved."""
         return self._file.runs_here()
+
+    @property
+    def device(self) -> str:
+        """`cuda` if any of it runs on a GPU here, and else `cpu`."""
+        return self._file.device()
 
     def __repr__(self) -> str:
         return f"<plait.Executable {self.signature}>"

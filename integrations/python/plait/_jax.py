@@ -10,6 +10,7 @@ import dataclasses
 import functools
 import inspect
 import itertools
+import os
 import struct
 import warnings
 import weakref
@@ -366,7 +367,10 @@ def register_plugin() -> None:
     xla_bridge.register_plugin(
         _PLATFORM,
         library_path=str(Path(__file__).with_name("libplait_pjrt.so")),
-        options={"should_stop": _runtime.should_stop_jax},
+        options={
+            "should_stop": _runtime.should_stop_jax,
+            "target": os.environ.get("PLAIT_TARGET") or "cpu",
+        },
     )
     _teach_platform()
     with _feature("donation"):

@@ -9,7 +9,9 @@
 // RUN:   | plait-opt --stablehlo-control-flow-to-scf \
 // RUN:   | plait-opt --plan-partition="backends=[#host.backend,#cpu.backend]" \
 // RUN:   | plait-opt --plan-close-clusters | plait-opt --plan-outline-clusters \
-// RUN:   | plait-opt --plan-run-backends=phase=fuse \
+// RUN:   | plait-opt --plan-legalize-clusters --plan-run-backends=phase=prepare \
+// RUN:   | plait-opt --pass-pipeline='builtin.module(builtin.module(cpu-run-prepare))' \
+// RUN:   | plait-opt --plan-run-backends=phase=fuse | plait-opt --plan-insert-transfers \
 // RUN:   | plait-opt --plan-insert-copies | plait-opt --plan-assign-buffers \
 // RUN:   | plait-opt --executor-lay-out-data | plait-opt --plan-run-backends=phase=generate \
 // RUN:   | plait-opt --executor-from-plan | plait-opt --executor-to-llvm \

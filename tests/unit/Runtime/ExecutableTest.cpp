@@ -167,10 +167,11 @@ TEST(Executable, NamesWhatTheMachineLacks) {
 
 TEST(Executable, CanBeDescribedWhereItCannotRun) {
   FileBuilder builder;
-  builder.header.modules = {"cuda"};
+  builder.header.modules = {"quantum"};
   std::string file = builder.build();
-  std::string reason = "test.plait cannot run here: it needs the module cuda, "
-                       "which this runtime lacks";
+  std::string reason =
+      "test.plait cannot run here: it needs the module quantum, "
+      "which this runtime lacks";
   EXPECT_EQ(messageOf(tryLoad(file), PLAIT_UNSUPPORTED), reason);
 
   plait_executable *executable = nullptr;

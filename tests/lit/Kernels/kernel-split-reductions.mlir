@@ -1,4 +1,4 @@
-// RUN: plait-opt %s --cpu-split-reductions | FileCheck %s
+// RUN: plait-opt %s --kernel-split-reductions | FileCheck %s
 
 // The initial value counts once: the chunks and the rest start from the identity.
 // CHECK-LABEL: @long_sum

@@ -1,4 +1,4 @@
-// RUN: plait-opt %s --cpu-select-top-k | FileCheck %s
+// RUN: plait-opt %s --kernel-select-top-k | FileCheck %s
 
 // CHECK-LABEL: @main
 // CHECK: stablehlo.reduce{{.*}}tensor<1x100x32xi32>

@@ -1,4 +1,4 @@
-#include "Backends/CPU/CPU.h"
+#include "Kernels/Fusion/Passes.h"
 
 #include "Kernels/Rows.h"
 #include "Kernels/SortKey.h"
@@ -9,10 +9,10 @@
 using namespace mlir;
 using namespace plait::stablehlo;
 
-namespace plait::cpu {
+namespace plait::kernels {
 
 #define GEN_PASS_DEF_SELECTTOPKPASS
-#include "Backends/CPU/Passes.h.inc"
+#include "Kernels/Fusion/Passes.h.inc"
 
 namespace {
 
@@ -32,7 +32,7 @@ Tensor pickInRows(Tensor table, Tensor places) {
 }
 
 /// Signed integers, of which the sort puts the largest first.
-Tensor keysOf(ImplicitLocOpBuilder &b, SortOp op, const kernels::SortKey &key) {
+Tensor keysOf(ImplicitLocOpBuilder &b, SortOp op, const SortKey &key) {
   Operation *exit = op.getComparator().front().getTerminator();
   exit->setOperand(0, key.value);
   SmallVector<Value> arguments;
@@ -94,8 +94,8 @@ std::optional<int64_t> countRead(SortOp op) {
 }
 
 void select(SortOp op, const Ranges &ranges) {
-  kernels::Rows rows(op);
-  std::optional<kernels::SortKey> key = kernels::sortKeyOf(op);
+  Rows rows(op);
+  std::optional<SortKey> key = sortKeyOf(op);
   std::optional<int64_t> count = countRead(op);
   int64_t length = rows.length.constant().value_or(0);
   if (!key || !count || rows.dimension != rows.others.size() ||
@@ -121,4 +121,4 @@ struct SelectTopKPass : impl::SelectTopKPassBase<SelectTopKPass> {
 };
 
 } // namespace
-} // namespace plait::cpu
+} // namespace plait::kernels

@@ -1,21 +1,17 @@
-#include "Backends/CPU/CPU.h"
+#include "Kernels/Fusion/Passes.h"
 
 #include "Kernels/Combiners.h"
+#include "Kernels/Indexing.h"
 
 using namespace mlir;
 using namespace plait::stablehlo;
 
-namespace plait::cpu {
+namespace plait::kernels {
 
 #define GEN_PASS_DEF_SPLITREDUCTIONSPASS
-#include "Backends/CPU/Passes.h.inc"
+#include "Kernels/Fusion/Passes.h.inc"
 
 namespace {
-
-/// The elements in a chunk: a few microseconds of work.
-constexpr int64_t kChunk = 32768;
-/// With more results than this, threads have enough to share already.
-constexpr int64_t kFewResults = 256;
 
 class Splitter {
 public:
@@ -26,7 +22,7 @@ public:
     llvm::sort(dimensions);
   }
 
-  void run(const Ranges &ranges);
+  void run(const Ranges &ranges, int64_t chunk, int64_t fewResults);
 
 private:
   Value neutralValue(Operation *combiner);
@@ -43,7 +39,7 @@ private:
 
 /// What each chunk starts from, so that the initial value still counts once.
 Value Splitter::neutralValue(Operation *combiner) {
-  std::optional<double> identity = kernels::identityOf(combiner);
+  std::optional<double> identity = identityOf(combiner);
   if (!identity)
     return op.getInitValues().front();
   Attribute value =
@@ -68,26 +64,25 @@ Value Splitter::reduce(Value source, Value initial, ArrayRef<int64_t> across) {
   auto copy = cast<ReduceOp>(b.clone(*op));
   copy->setOperands({source, initial});
   copy.setDimensions(across);
-  copy.getResult(0).setType(getTensorType(
-      kernels::pick(from, kernels::otherDimensions(from.size(), across)),
-      element));
+  copy.getResult(0).setType(
+      getTensorType(pick(from, otherDimensions(from.size(), across)), element));
   return copy.getResult(0);
 }
 
-void Splitter::run(const Ranges &ranges) {
-  Operation *combiner = kernels::commutativeCombinerOf(op);
+void Splitter::run(const Ranges &ranges, int64_t chunk, int64_t fewResults) {
+  Operation *combiner = commutativeCombinerOf(op);
   // Narrow floats would be rounded between the two stages.
   if (!combiner || op.getNumResults() != 1 ||
       element != getElementTypeOrSelf(op.getResult(0)) ||
       (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32) ||
-      ranges.typicalOf(product(shapeOf(op.getResult(0)))) > kFewResults ||
-      ranges.typicalOf(product(kernels::reducedExtents(op))) <= kChunk)
+      ranges.typicalOf(product(shapeOf(op.getResult(0)))) > fewResults ||
+      ranges.typicalOf(product(reducedExtents(op))) <= chunk)
     return;
   int64_t cut =
       *llvm::find_if(dimensions, [&](int64_t d) { return shape[d] != 1; });
   int64_t inner =
       ranges.typicalOf(product(ArrayRef(shape).drop_front(cut + 1)));
-  int64_t step = std::max<int64_t>(kChunk / std::max<int64_t>(inner, 1), 1);
+  int64_t step = std::max<int64_t>(chunk / std::max<int64_t>(inner, 1), 1);
   Size chunks = floorDiv(shape[cut], step), covered = chunks * step;
 
   Value neutral = neutralValue(combiner), initial = op.getInitValues().front();
@@ -116,11 +111,14 @@ void Splitter::run(const Ranges &ranges) {
 
 struct SplitReductionsPass
     : impl::SplitReductionsPassBase<SplitReductionsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     Ranges ranges = rangesOf(getOperation());
-    getOperation()->walk([&](ReduceOp op) { Splitter(op).run(ranges); });
+    getOperation()->walk(
+        [&](ReduceOp op) { Splitter(op).run(ranges, chunk, fewResults); });
   }
 };
 
 } // namespace
-} // namespace plait::cpu
+} // namespace plait::kernels

@@ -1,0 +1,22 @@
+// How much an op has to do, from which backends estimate their costs.
+
+#pragma once
+
+#include "Kernels/Indexing.h"
+
+namespace plait::kernels {
+
+/// At the typical sizes.
+struct Work {
+  /// Simple ones. To load an element counts as one.
+  double operations;
+  /// Those of a dot or a convolution, which run much faster.
+  double multiplyAdds;
+};
+
+Work workOf(mlir::Operation *op, const Ranges &ranges);
+
+/// Whether `op` reads nothing, or only repeats what it reads.
+bool isGenerated(mlir::Operation *op);
+
+} // namespace plait::kernels

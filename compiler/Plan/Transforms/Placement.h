@@ -1,0 +1,54 @@
+// Gives each op a backend.
+
+#pragma once
+
+#include "Plan/Transforms/Legality.h"
+
+#include <deque>
+
+namespace plait::plan {
+
+class Placement {
+public:
+  /// `isRepeated` tells the ops that follow their users into each cluster.
+  Placement(mlir::func::FuncOp function, llvm::ArrayRef<Backend> backends,
+            std::function<bool(mlir::Operation *)> isRepeated);
+
+  /// Gives each op to the backend that does its work for the least.
+  mlir::LogicalResult chooseCheapest();
+  /// Takes from a device the loops, and then the islands of connected ops, that
+  /// lose more by launches and copies than they gain. The function's arguments
+  /// and results lie in the space of its `callers`.
+  void withdrawLosses(Space callers);
+
+  /// A position in the list of backends.
+  int backendOf(mlir::Operation *op) const { return chosen.at(op); }
+  bool allows(int backend, mlir::Operation *op) const {
+    return legalities[backend].allows(op);
+  }
+  /// For each device that is preferred to the op's backend, why it was refused.
+  llvm::SmallVector<mlir::Attribute> refusalsOf(mlir::Operation *op) const;
+
+private:
+  /// Of the backends from `first` on.
+  std::optional<int> cheapestFor(mlir::Operation *op, int first) const;
+  Space spaceOf(mlir::Operation *op) const;
+  bool followsUsers(mlir::Operation *op) const;
+  double gainOf(mlir::Operation *op) const;
+  double transferCostOf(mlir::Value tensor, Space target) const;
+  void withdraw(mlir::Operation *op, llvm::StringRef reason);
+  void withdrawLoops(int device);
+  void withdrawIslands(int device, Space callers);
+
+  mlir::func::FuncOp function;
+  llvm::ArrayRef<Backend> backends;
+  std::function<bool(mlir::Operation *)> isRepeated;
+  Ranges ranges;
+  std::deque<Legality> legalities;
+  /// In the order of the program.
+  std::vector<mlir::Operation *> ops;
+  llvm::DenseMap<mlir::Operation *, int> chosen;
+  llvm::DenseMap<std::pair<mlir::Operation *, int>, llvm::StringRef> withdrawn;
+};
+
+} // namespace plait::plan

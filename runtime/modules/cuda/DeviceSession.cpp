@@ -1,0 +1,119 @@
+#include "modules/cuda/DeviceSession.h"
+
+#include "Error.h"
+#include "Tensors.h"
+
+#include <algorithm>
+
+namespace plait::runtime::cuda {
+
+static size_t roomFor(size_t bytes) {
+  constexpr size_t kLine = 256;
+  return (bytes + kLine - 1) / kLine * kLine;
+}
+
+void DeviceSession::settle() noexcept {
+  try {
+    queue.wait();
+  } catch (...) { // NOLINT(bugprone-empty-catch): an earlier error says more.
+  }
+}
+
+void DeviceSession::releaseScratch() {
+  OnDevice current(device);
+  queue.wait();
+  arena.reset();
+  arenaBytes = 0;
+  hostCopies = {};
+}
+
+void DeviceSession::planMoves(const Call &call) {
+  const std::vector<uint32_t> &onDevice = call.body.device->buffers;
+  buffers.assign(call.buffers.begin(), call.buffers.end());
+  for (uint32_t place : onDevice)
+    if (!std::ranges::binary_search(call.places, place))
+      buffers[place] = program->weightOf(call.body, place);
+
+  moves.clear();
+  // On the host and on the device.
+  std::array<size_t, 2> ends = {0, roomFor(call.scratchBytes)};
+  for (size_t slot = 0; slot < call.places.size(); ++slot) {
+    bool isResult = slot >= call.arguments.size();
+    const DLTensor &tensor = isResult
+                                 ? call.results[slot - call.arguments.size()]
+                                 : call.arguments[slot];
+    size_t place = call.places[slot], bytes = denseBytes(tensor);
+    bool isThere = tensor.device.device_type == kDLCUDA;
+    bool belongsThere = std::ranges::binary_search(onDevice, place);
+    bool isAligned =
+        reinterpret_cast<uintptr_t>(buffers[place]) % kDeviceAlignment == 0;
+    if (isThere == belongsThere && (isAligned || !isThere))
+      continue;
+    moves.push_back({place, buffers[place], bytes, ends[belongsThere], isThere,
+                     belongsThere, isResult});
+    ends[belongsThere] += roomFor(bytes);
+  }
+
+  if (ends[0] > hostCopies.size)
+    hostCopies = allocatePages(ends[0], "copies of tensors from the GPU");
+  if (ends[1] > arenaBytes) {
+    // Sizes that grow a little at each call should not allocate at each.
+    constexpr size_t kMostSpare = size_t{64} << 20;
+    size_t bytes = ends[1] + std::min(arenaBytes, kMostSpare);
+    releaseScratch();
+    arena = allocateOnDevice(bytes, "scratch memory");
+    arenaBytes = bytes;
+    return planMoves(call);
+  }
+  for (const Move &move : moves)
+    buffers[move.place] =
+        (move.copyIsOnDevice ? static_cast<std::byte *>(arena.get())
+                             : hostCopies.data()) +
+        move.offset;
+}
+
+void DeviceSession::enqueue(const Call &call, const Code &code) {
+  planMoves(call);
+  for (const Move &move : moves)
+    if (!move.isResult)
+      queue.copy(buffers[move.place], move.copyIsOnDevice, move.original,
+                 move.isOnDevice, move.bytes);
+
+  bool succeeded = true;
+  auto launch = [&] { return succeeded = code(buffers.data(), arena.get()); };
+  if (call.mayReplay && Replays::areOn() && call.body.device->replays) {
+    key.assign(call.symbols.begin(), call.symbols.end());
+    key.push_back(reinterpret_cast<intptr_t>(&call.body));
+    key.push_back(reinterpret_cast<intptr_t>(arena.get()));
+    for (uint32_t place : call.body.device->buffers)
+      key.push_back(reinterpret_cast<intptr_t>(buffers[place]));
+    replays.run(key, queue, std::ref(launch));
+  } else {
+    launch();
+  }
+  if (!succeeded)
+    return settle();
+
+  bool hasWaited = false;
+  for (const Move &move : moves)
+    if (move.isResult) {
+      queue.copy(move.original, move.isOnDevice, buffers[move.place],
+                 move.copyIsOnDevice, move.bytes);
+      hasWaited = !move.isOnDevice && move.bytes > 0;
+    }
+  if (!hasWaited && !queue.isCallersStream())
+    queue.wait();
+}
+
+void DeviceSession::run(const Call &call, const Code &code) {
+  OnDevice current(device);
+  try {
+    enqueue(call, code);
+  } catch (...) {
+    // The caller may free its tensors next.
+    settle();
+    throw;
+  }
+}
+
+} // namespace plait::runtime::cuda

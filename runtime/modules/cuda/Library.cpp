@@ -1,0 +1,36 @@
+#include "modules/cuda/Library.h"
+
+#include "Error.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+namespace plait::runtime::cuda {
+
+void Library::open() {
+  if (handle)
+    return;
+  const char *chosen = std::getenv(variable);
+  handle = dlopen(chosen && *chosen ? chosen : file, RTLD_NOW | RTLD_LOCAL);
+  if (!handle)
+    fail(PLAIT_UNSUPPORTED, "cannot open ", title, " (", dlerror(),
+         "); install it, or set ", variable, " to its path");
+}
+
+void *Library::find(const char *name) {
+  open();
+  void *function = dlsym(handle, name);
+  if (!function)
+    fail(PLAIT_UNSUPPORTED, title, " is too old: it lacks ", name);
+  return function;
+}
+
+void Library::failIn(const char *function, Code status) const {
+  const char *words = describe(status);
+  fail(status == outOfMemory ? PLAIT_OUT_OF_MEMORY : PLAIT_EXECUTION_FAILED,
+       function, " failed with status ", status, ": ",
+       words ? words : "unknown error");
+}
+
+} // namespace plait::runtime::cuda

@@ -1,0 +1,60 @@
+#include "modules/cuda/Program.h"
+
+#include "Executable.h"
+#include "Tensors.h"
+#include "modules/cuda/Queue.h"
+
+namespace plait::runtime::cuda {
+
+static DeviceMemory upload(const void *data, size_t bytes, Queue &queue) {
+  DeviceMemory memory = allocateOnDevice(bytes, "weights");
+  queue.copy(memory.get(), /*toDevice=*/true, data, /*fromDevice=*/false,
+             bytes);
+  queue.wait();
+  return memory;
+}
+
+void Program::add(const Executable &executable, const format::BodyT &body,
+                  Queue &queue) {
+  const format::SegmentT &code =
+      *executable.header().segments[body.device->segment];
+  void *module = modules
+                     .emplace_back(create<cuModuleUnload>(
+                         cuModuleLoadData, executable.contentsOf(code).data()))
+                     .get();
+  std::vector<void *> &functions = kernels[&body];
+  for (const std::string &name : body.device->kernels)
+    cuModuleGetFunction(&functions.emplace_back(), module, name.c_str());
+
+  std::span bound = executable.boundArguments(body.function);
+  for (uint32_t number : body.device->buffers)
+    if (const DLTensor *weight =
+            number < bound.size() ? bound[number] : nullptr) {
+      DeviceMemory &copy = weights[weight];
+      if (!copy)
+        copy = upload(weight->data, denseBytes(*weight), queue);
+      arguments[{&body, number}] = copy.get();
+    }
+}
+
+Program::Program(const Executable &executable, const format::VariantT &variant,
+                 int device)
+    : device(device) {
+  Queue queue;
+  for (const auto &segment : executable.header().segments)
+    if (segment->access == format::Access::DeviceData)
+      constants =
+          upload(executable.contentsOf(*segment).data(), segment->size, queue);
+  for (const auto &body : variant.bodies)
+    if (body->device)
+      add(executable, *body, queue);
+}
+
+std::shared_ptr<const Program> Program::load(const Executable &executable,
+                                             const format::VariantT &variant,
+                                             int device) {
+  OnDevice current(device);
+  return {new Program(executable, variant, device), DeleteOnDevice<Program>()};
+}
+
+} // namespace plait::runtime::cuda
