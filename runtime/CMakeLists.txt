@@ -26,6 +26,7 @@ add_library(PlaitRuntime
   modules/cuda/Cublas.cpp
   modules/cuda/Cudnn.cpp
   modules/cuda/DeviceSession.cpp
+  modules/cuda/DeviceState.cpp
   modules/cuda/DeviceTensors.cpp
   modules/cuda/Driver.cpp
   modules/cuda/Launch.cpp

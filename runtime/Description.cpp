@@ -152,7 +152,7 @@ private:
 
   static plait_kernel_info describe(const format::KernelT &kernel) {
     return {kernel.name.c_str(), kernel.summary.c_str(),
-            kernel.location.c_str()};
+            kernel.location.c_str(), kernel.on_device};
   }
 
   std::pmr::polymorphic_allocator<> allocator;

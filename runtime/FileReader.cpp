@@ -239,7 +239,8 @@ private:
     require(code.access == format::Access::DeviceCode && code.size > 0 &&
                 file[code.offset + code.size - 1] == std::byte{0},
             "segment ", code.name, " is not code for a device");
-    requireIndex(work.scratch, function.sizes.size(), "size");
+    for (uint32_t size : {work.scratch, work.pinned_scratch})
+      requireIndex(size, function.sizes.size(), "size");
     require(std::ranges::is_sorted(work.buffers),
             "a device's buffers are out of order");
     for (uint32_t buffer : work.buffers)

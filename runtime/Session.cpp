@@ -46,9 +46,7 @@ public:
        EntryChecks *entry = nullptr, const format::BodyT *body = nullptr)
       : ModuleContext{{session.executable->segments(), runTasks,
                        session.profiler ? traceKernel : nullptr,
-                       session.observer && !(body && body->device)
-                           ? observeKernel
-                           : nullptr,
+                       session.observer ? observeKernel : nullptr,
                        limits ? checkLimits : nullptr, bindComputedSize,
                        findSpecialized, nullptr, nullptr, copyOnDevice},
                       session.executable.get(),
@@ -87,8 +85,8 @@ private:
                               int64_t toDevice, const void *source,
                               int64_t fromDevice, int64_t bytes) {
     return statusOf(context, [&] {
-      static_cast<Call *>(context)->device->queue.copy(target, toDevice, source,
-                                                       fromDevice, bytes);
+      static_cast<Call *>(context)->device->copy(target, toDevice, source,
+                                                 fromDevice, bytes);
     });
   }
 
@@ -147,6 +145,8 @@ private:
   static void observeKernel(CallContext *context, int64_t kernel,
                             void *const *buffers) {
     auto &call = *static_cast<Call *>(context);
+    if (call.device)
+      statusOf(context, [&] { call.device->queue.wait(); });
     if (kernel >= 0)
       call.observed = call.body->first_kernel + kernel;
     call.session.observer(call.session.observerData, call.observed, kernel < 0,
@@ -176,7 +176,7 @@ Session::Session(std::shared_ptr<const Executable> shared)
     for (const DLTensor *weight : executable->boundArguments(checks.size()))
       buffers.push_back(weight ? weight->data : nullptr);
     for (uint32_t number : function->states)
-      buffers.push_back(state.addressOf(number));
+      buffers.push_back(state.bytesOf(number).data());
     buffers.resize(buffers.size() + function->results.size());
     checks.emplace_back(*function, executable->info().name, std::move(buffers),
                         state.bytes());
@@ -194,8 +194,11 @@ Session::Session(std::shared_ptr<const Executable> shared)
 
 void Session::moveTo(int gpu) {
   std::shared_ptr<const cuda::Program> program = executable->programOn(gpu);
+  for (size_t number = 0; device && number < executable->info().state_count;
+       ++number)
+    device->bringHome(number);
   cuda::OnDevice current(gpu);
-  device.reset(new cuda::DeviceSession(std::move(program)));
+  device.reset(new cuda::DeviceSession(std::move(program), state));
 }
 
 void Session::setStream(int gpu, void *stream) {
@@ -280,14 +283,31 @@ void Session::describeActualResults(std::span<DLTensor> results) {
   finished->describeActualResults(results);
 }
 
+DLTensor Session::viewState(size_t number) {
+  if (!device)
+    return state.expose(number);
+  Turn turn(*this);
+  DLTensor view = state.expose(number);
+  device->bringHome(number);
+  return view;
+}
+
 void Session::resetState() {
   Turn turn(*this);
   state.reset();
+  if (device)
+    device->forgetState();
+}
+
+void Session::freeScratch() {
+  if (device)
+    device->unpin();
+  scratch = {};
 }
 
 void Session::releaseScratch() {
   Turn turn(*this);
-  scratch = {};
+  freeScratch();
   if (device)
     device->releaseScratch();
 }
@@ -296,7 +316,7 @@ void Session::reserveScratch(int64_t bytes, int64_t bound) {
   auto held = static_cast<int64_t>(scratch.size);
   if (bytes <= held)
     return;
-  scratch = {};
+  freeScratch();
   // Doubling spares slowly growing calls a new arena each, and pages that are
   // never touched cost nothing.
   scratch = allocatePages(std::max(bytes, std::min(2 * held, bound)),
@@ -351,15 +371,32 @@ void Session::call(const plait_function_info *function,
                                           scratch.data());
     return status == 0 && !context.failure;
   };
+  const std::vector<uint32_t> &states =
+      executable->header().functions[index]->states;
   if (status == 0 && body.device) {
     context.device = device.get();
     context.deviceData = device->program->data();
-    device->run({body, entry.entrySymbols(),
-                 entry.valueOf(body.device->scratch), buffers,
-                 entry.placesOfTensors(), arguments, results,
-                 /*mayReplay=*/!profiler},
+    device->run({body,
+                 entry.entrySymbols(),
+                 entry.valueOf(body.device->scratch),
+                 {scratch.data(),
+                  std::min<size_t>(entry.valueOf(body.device->pinned_scratch),
+                                   scratch.size)},
+                 buffers,
+                 entry.placesOfTensors(),
+                 arguments,
+                 results,
+                 executable->boundArguments(index),
+                 states,
+                 /*mayReplay=*/!profiler && !observer},
                 std::ref(run));
+    for (uint32_t number : states)
+      if (state.isExposed(number))
+        device->bringHome(number);
   } else if (status == 0) {
+    if (device)
+      for (uint32_t number : states)
+        device->bringHome(number);
     run(buffers.data(), nullptr);
   }
   if (context.failure)

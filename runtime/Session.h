@@ -37,7 +37,7 @@ public:
   void releaseScratch();
   int64_t scratchBytes() const { return static_cast<int64_t>(scratch.size); }
 
-  DLTensor viewState(size_t number) const { return state.view(number); }
+  DLTensor viewState(size_t number);
   void resetState();
 
 private:
@@ -48,6 +48,7 @@ private:
   size_t choose(const plait_function_info *function,
                 std::span<const DLTensor> arguments);
   void reserveScratch(int64_t bytes, int64_t bound);
+  void freeScratch();
   void moveTo(int gpu);
 
   std::shared_ptr<const Executable> executable;

@@ -6,7 +6,8 @@
 
 namespace plait::runtime {
 
-State::State(const Executable &executable) : executable(executable) {
+State::State(const Executable &executable)
+    : executable(executable), exposed(executable.header().states.size()) {
   constexpr size_t kLine = format::kScratchAlignment;
   const format::HeaderT &header = executable.header();
   size_t bytes = 0;
@@ -24,7 +25,7 @@ State::State(const Executable &executable) : executable(executable) {
 
 void State::copyFirstValues() {
   for (size_t number = 0; number < offsets.size(); ++number)
-    std::ranges::copy(executable.firstValueOf(number), addressOf(number));
+    std::ranges::copy(executable.firstValueOf(number), bytesOf(number).data());
 }
 
 void State::reset() {
@@ -32,11 +33,19 @@ void State::reset() {
   copyFirstValues();
 }
 
-DLTensor State::view(size_t number) const {
+std::span<std::byte> State::bytesOf(size_t number) const {
+  const format::HeaderT &header = executable.header();
+  return {memory.data() + offsets[number],
+          header.segments[header.states[number]->segment]->size};
+}
+
+DLTensor State::expose(size_t number) {
   if (number >= offsets.size())
     refuse(executable.info().name, " has ", counted(offsets.size(), "tensor"),
            " of state, so none has the number ", number);
-  return describeState(*executable.header().states[number], addressOf(number));
+  exposed[number] = true;
+  return describeState(*executable.header().states[number],
+                       bytesOf(number).data());
 }
 
 } // namespace plait::runtime

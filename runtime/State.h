@@ -12,10 +12,10 @@ public:
 
   /// Gives each tensor its first value again.
   void reset();
-  std::byte *addressOf(size_t number) const {
-    return memory.data() + offsets[number];
-  }
-  DLTensor view(size_t number) const;
+  std::span<std::byte> bytesOf(size_t number) const;
+  /// The caller may keep the view, and use it between any two calls.
+  DLTensor expose(size_t number);
+  bool isExposed(size_t number) const { return exposed[number]; }
   std::span<const std::byte> bytes() const { return memory.bytes(); }
 
 private:
@@ -23,6 +23,7 @@ private:
 
   const Executable &executable;
   std::vector<size_t> offsets;
+  std::vector<bool> exposed;
   Memory memory;
 };
 

@@ -17,7 +17,7 @@ public:
   struct Tensor {
     std::string name;
     std::vector<int64_t> shape;
-    DLTensor view = {};
+    DLTensor view = {nullptr, {kDLCPU, 0}, 0, {}, nullptr, nullptr, 0};
     /// Why it cannot be used, which matters only if it is needed.
     std::optional<std::string> obstacle;
   };

@@ -5,6 +5,7 @@
 #include "Plan/Transforms/Peaks.h"
 #include "Sizes/Maximum.h"
 #include "StableHLO/IR/SourceLines.h"
+#include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -204,7 +205,8 @@ json::Array listOnDevice(func::FuncOp entry) {
     tensors.push_back(std::move(tensor));
   };
   for (auto [number, type] : llvm::enumerate(entry.getArgumentTypes()))
-    if (entry.getArgAttr(number, plan::kOnDevice))
+    if (entry.getArgAttr(number, plan::kOnDevice) &&
+        !entry.getArgAttr(number, stablehlo::kState))
       add("argument " + Twine(number), type, plan::Space::Device);
   for (auto [number, type] : llvm::enumerate(entry.getResultTypes()))
     if (entry.getResultAttr(number, plan::kOnDevice))

@@ -10,24 +10,18 @@ using mlir::detail::PassOptions;
 
 namespace plait {
 
-ArrayRef<StringLiteral> getSpellings(Target) {
-  static constexpr StringLiteral spellings[] = {"cpu", "cuda"};
-  return spellings;
+SmallVector<StringRef> getSpellings(Target) {
+  return to_vector_of<StringRef>(
+      map_range(allTargets(), std::mem_fn(&plan::BackendEntry::name)));
 }
 
-ArrayRef<StringLiteral> getSpellings(OptLevel) {
-  static constexpr StringLiteral spellings[] = {"0", "1", "2"};
-  return spellings;
-}
+SmallVector<StringRef> getSpellings(OptLevel) { return {"0", "1", "2"}; }
 
-static ArrayRef<StringLiteral> getSpellings(bool) {
-  static constexpr StringLiteral spellings[] = {"false", "true"};
-  return spellings;
-}
+static SmallVector<StringRef> getSpellings(bool) { return {"false", "true"}; }
 
 template <typename Choice>
 static Expected<Choice> parseValue(StringRef name, StringRef text) {
-  ArrayRef<StringLiteral> spellings = getSpellings(Choice());
+  SmallVector<StringRef> spellings = getSpellings(Choice());
   for (auto [index, spelling] : enumerate(spellings))
     if (text.trim().equals_insensitive(spelling))
       return static_cast<Choice>(index);

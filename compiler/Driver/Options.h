@@ -3,17 +3,17 @@
 
 #pragma once
 
+#include "Driver/Targets.h"
 #include "mlir/Pass/PassOptions.h"
 #include "llvm/Support/Error.h"
 
 namespace plait {
 
-enum class Target { CPU, CUDA };
 enum class OptLevel { O0, O1, O2 };
 
 /// How options spell each enumerator, in the order of declaration.
-llvm::ArrayRef<llvm::StringLiteral> getSpellings(Target);
-llvm::ArrayRef<llvm::StringLiteral> getSpellings(OptLevel);
+llvm::SmallVector<llvm::StringRef> getSpellings(Target);
+llvm::SmallVector<llvm::StringRef> getSpellings(OptLevel);
 
 /// Parses and prints an enum by its spellings. `llvm::cl::values` would not do:
 /// a ListOption parses elements with a second parser, which never gets them.

@@ -20,14 +20,14 @@ namespace plait {
 /// takes whatever is left, so none after it would get anything.
 static std::string backendsFor(const CompileOptions &options) {
   SmallVector<std::string> backends = {"#host.backend"};
+  plan::BackendOptions shared = {options.optLevel == OptLevel::O0,
+                                 options.keepDeviceIR};
   for (Target target : options.targets) {
     if (target == Target::CPU)
       break;
-    backends.push_back(llvm::formatv("#cuda.backend<keepsIR = {0}>",
-                                     options.keepDeviceIR.getValue()));
+    backends.push_back(backendOf(target).spell(shared));
   }
-  backends.push_back(llvm::formatv("#cpu.backend<plain = {0}>",
-                                   options.optLevel == OptLevel::O0));
+  backends.push_back(backendOf(Target::CPU).spell(shared));
   return "[" + llvm::join(backends, ", ") + "]";
 }
 

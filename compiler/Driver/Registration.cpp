@@ -1,7 +1,5 @@
 #include "Driver/Registration.h"
 
-#include "Backends/CPU/CPU.h"
-#include "Backends/CUDA/CUDA.h"
 #include "Backends/Host/Host.h"
 #include "Driver/Pipeline.h"
 #include "Executor/Transforms/Passes.h"
@@ -39,7 +37,9 @@ void registerDialects(mlir::DialectRegistry &registry) {
                   mlir::tensor::TensorDialect, mlir::vector::VectorDialect>();
   registry.insert<stablehlo::StablehloDialect, chlo::ChloDialect,
                   plan::PlanDialect, executor::ExecutorDialect>();
-  registry.insert<host::HostDialect, cpu::CPUDialect, cuda::CUDADialect>();
+  registry.insert<host::HostDialect>();
+  for (const plan::BackendEntry &target : allTargets())
+    target.addDialect(registry);
   stablehlo::registerRangeModels(registry);
   mlir::registerBuiltinDialectTranslation(registry);
   mlir::registerLLVMDialectTranslation(registry);
@@ -78,8 +78,8 @@ void registerPasses() {
     kernels::registerKernelPasses();
     executor::registerExecutorPasses();
     host::registerHostPasses();
-    cpu::registerCPUPasses();
-    cuda::registerCUDAPasses();
+    for (const plan::BackendEntry &target : allTargets())
+      target.registerPasses();
   });
 }
 

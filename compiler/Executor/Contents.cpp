@@ -184,9 +184,13 @@ void Gatherer::addDevice(ExportOp entry, DeviceCodeOp code,
   device.segment = addSegment(
       "device_code", Access::DeviceCode, text.size() + 1,
       [text](Bytes target) { *llvm::copy(text, target.begin()) = 0; });
-  SizeAttr scratch = entry.getDeviceScratchAttr();
-  device.scratch =
-      signatures[body.function].node(scratch ? scratch.getValue() : 0);
+  auto nodeOf = [&](SizeAttr bytes) {
+    return signatures[body.function].node(bytes ? bytes.getValue() : 0);
+  };
+  device.scratch = nodeOf(entry.getDeviceScratchAttr());
+  device.pinned_scratch = nodeOf(entry.getPinnedScratchAttr());
+  llvm::append_range(device.uploaded,
+                     entry.getUploaded().value_or(ArrayRef<int64_t>()));
   llvm::append_range(device.buffers,
                      entry.getOnDevice().value_or(ArrayRef<int64_t>()));
   device.replays = entry.getLaunches();
@@ -197,6 +201,7 @@ void Gatherer::addLists(ModuleOp module) {
     format::KernelT &kernel = append(header.kernels);
     kernel.name = op.getName();
     kernel.summary = op.getSummary();
+    kernel.on_device = op.getOnDevice();
     kernel.location = stablehlo::describeLine(op.getLoc());
   }
   if (auto calls = module->getAttrOfType<ArrayAttr>(stablehlo::kCustomCalls))

@@ -167,6 +167,8 @@ typedef struct plait_kernel_info {
   const char *summary;
   /** Where in the source it comes from. */
   const char *location;
+  /** Whether it runs on a GPU, where its buffers then are. */
+  int32_t on_device;
 } plait_kernel_info;
 
 typedef struct plait_executable_info {
@@ -466,7 +468,8 @@ int64_t plait_session_scratch_bytes(const plait_session *session);
 plait_error *plait_session_release_scratch(plait_session *session);
 
 /** One of the executable's `states`, in the session's own memory. Between calls
- * it may be read and written. */
+ * it may be read and written. So from then on a call on a GPU copies it there
+ * and back. */
 plait_error *plait_session_state(plait_session *session, size_t index,
                                  DLTensor *tensor);
 /** Gives all state its first value again. */

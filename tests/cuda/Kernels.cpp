@@ -167,6 +167,8 @@ int cuLaunchKernel(const Kernel *kernel, unsigned blocks, unsigned blocksY,
                    unsigned threadsZ, unsigned sharedBytes, void *stream,
                    void **parameters, void **extra) {
   return answer([&] {
+    if (setting("SKIPS_KERNELS", 0))
+      return;
     require(kernel->device == currentDevice(),
             "the kernel is of another context");
     require(blocks > 0 && threads == kernel->threads,

@@ -263,6 +263,8 @@ int cublasLtMatmul(void *, const Object *operation, const void *alpha,
                    const Object *resultLayout, const int64_t *alignments,
                    void *workspace, size_t workspaceBytes, void *stream) {
   return answer([&] {
+    if (setting("SKIPS_PRODUCTS", 0))
+      return;
     translate(workspace, workspaceBytes);
     requirePlainScales(alpha, beta, operation->fields[1] == api::CUDA_R_64F);
     Matrices a(*firstLayout, first,

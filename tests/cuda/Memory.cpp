@@ -117,6 +117,23 @@ int cuMemFreeHost(const std::byte *address) {
   });
 }
 
+int cuMemHostRegister_v2(std::byte *address, size_t bytes, unsigned flags) {
+  return answer([&] {
+    currentDevice();
+    requireNoCapture();
+    require(bytes > 0 && flags == 0 && !isPinned(address),
+            "the memory cannot be pinned");
+    pinned[address] = bytes;
+  });
+}
+
+int cuMemHostUnregister(const std::byte *address) {
+  return answer([&] {
+    finishAllStreams();
+    require(pinned.erase(address), "the memory is not pinned");
+  });
+}
+
 /// Pinned memory is read when the stream gets there, and any other at once.
 int cuMemcpyHtoDAsync_v2(void *target, const std::byte *source, size_t bytes,
                          void *stream) {
@@ -133,9 +150,12 @@ int cuMemcpyHtoDAsync_v2(void *target, const std::byte *source, size_t bytes,
   });
 }
 
-int cuMemcpyDtoHAsync_v2(void *target, const void *source, size_t bytes,
+int cuMemcpyDtoHAsync_v2(std::byte *target, const void *source, size_t bytes,
                          void *stream) {
   return answer([&] {
+    require(isPinned(target) == isPinned(target + bytes - 1),
+            "only a part of a copy's target is pinned");
+    count("pinned downloads", isPinned(target));
     enqueue(stream, [=, real = translate(source, bytes)] {
       std::memcpy(target, real, bytes);
     });
@@ -159,6 +179,16 @@ int cuMemsetD8Async(void *target, unsigned char value, size_t bytes,
   return answer([&] {
     enqueue(stream, [=, real = translate(target, bytes)] {
       std::memset(real, value, bytes);
+    });
+  });
+}
+
+int cuMemsetD32Async(void *target, unsigned value, size_t words, void *stream) {
+  return answer([&] {
+    require(reinterpret_cast<uintptr_t>(target) % sizeof(value) == 0,
+            "a word is not aligned");
+    enqueue(stream, [=, real = translate(target, words * sizeof(value))] {
+      std::fill_n(reinterpret_cast<unsigned *>(real), words, value);
     });
   });
 }

@@ -5,13 +5,12 @@
 //    New memory holds NaNs, and each allocation ends at a guard page.
 //  - Nothing on a stream runs until someone waits for it.
 //  - Kernels are the LLVM IR from which their PTX was made, compiled for the
-//  CPU.
-//    Blocks and threads run last to first, and a barrier or a shuffle that some
-//    threads miss is an error.
+//    CPU. Blocks and threads run last to first, and a barrier or a shuffle that
+//    some threads miss is an error.
 //
 // PLAIT_STAND_IN_VERSION, _ARCHITECTURE, _DEVICES and _MEMORY make it another
-// GPU. With _SPOILS_GRAPHS every recording fails, and with _NO_HANDLES no
-// library starts.
+// GPU. With _SPOILS_GRAPHS every recording fails, with _NO_HANDLES no library
+// starts, and with _SKIPS_KERNELS or _SKIPS_PRODUCTS those do nothing.
 
 #pragma once
 

@@ -183,7 +183,8 @@ def test_a_bad_product(layers, bounds, cause):
         (
             f"tensorrt.shape_profile = {PROFILE}, "
             "plan.shape_bounds = #plan.bounds<shape, [40, 64], [50, 64]>",
-            r"shape_profile of argument 0 allows arg0.0 = 1\.\.32, which contradicts the plan.shape",
+            r"shape_profile of argument 0 allows arg0.0 = 1\.\.32, "
+            "which contradicts the plan.shape",
         ),
         (f"plan.shape_bounds = {VALUES}", "of the kind value; it needs the kind shape"),
     ],

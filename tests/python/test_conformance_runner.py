@@ -50,7 +50,7 @@ def test_a_checkout_with_a_right_a_wrong_and_an_excused_sum(conform, tmp_path):
     assert status == 1
     assert "syntax: 1 of 1 pass" in output
     assert "static/unlisted: wrong: result 0[0] is 1.0, expected 0.0" in output
-    assert f"as the expected value is: static/{LISTED}" in output
+    assert f"the order of a sum: static/{LISTED}" in output
     assert "1 passed, 1 excused, 1 failed, 0 skipped" in output
 
 

@@ -103,6 +103,43 @@ def test_verify_compares_with_the_cpu(cli):
 
 
 @counts_calls
+@pytest.mark.parametrize("skipped, kernel", [("KERNELS", "gpu_map"), ("PRODUCTS", "gpu_library")])
+def test_verify_names_the_kernel_that_is_wrong(cli, skipped, kernel):
+    Path("program").write_bytes(export(layer, X).serialize())
+    environment = os.environ | stand_in.VARIABLES | {f"PLAIT_STAND_IN_SKIPS_{skipped}": "1"}
+    words = "verify", "program", "--target=cuda", "--keep-device-ir"
+    assert re.search(f"kernel {kernel}.* is the first that", cli(*words, status=1, env=environment))
+
+
+@pytest.mark.parametrize("precision", ["float32", "tensorfloat32"])
+def test_verify_knows_the_libraries(cli, precision):
+    def program(x, w):
+        y = lax.conv_general_dilated(
+            x, w, (2, 1), [(1, 1), (2, 2)], None, (1, 2), None, 2, precision=precision
+        )
+        return jnp.einsum("bchw,bdhw->bcd", y, jnp.cos(y), precision=precision)
+
+    x, w = np.ones((2, 16, 9, 12), np.float32), np.ones((32, 8, 3, 3), np.float32)
+    Path("program").write_bytes(export(program, x, w).serialize())
+    words = "verify", "program", "--target=cuda", "--prefer-target", "--keep-device-ir"
+    assert "differ by rounding" in cli(*words, env=os.environ | stand_in.VARIABLES)
+
+
+@counts_calls
+def test_downloads_go_to_pinned_memory():
+    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 512"), np.float32)
+
+    def program(x):
+        return layer(jnp.linalg.cholesky(layer(x) @ layer(x).T + jnp.eye(x.shape[0])) @ x)
+
+    function = compile(program, rows, prefer=True)
+    for n in (9, 64, 20):
+        assert counting(lambda: function(X[:n]), "pinned downloads") == [1]  # noqa: B023
+        np.testing.assert_allclose(function(X[:n])[0], program(X[:n]), atol=1e-3)
+        function.release_scratch()
+
+
+@counts_calls
 def test_only_arguments_and_results_cross_and_calls_are_replayed():
     function = compile(lambda x: layer(layer(x)), X)
     for replays in (0, 1, 1):
@@ -137,7 +174,7 @@ def test_a_counted_loop_never_waits():
 
     function = compile(steps, X)
     assert function(X)[0].tolist() == steps(X).tolist()
-    assert counting(lambda: function(X), "waits") == [1]
+    assert counting(lambda: function(X), "waits", "bytes uploaded") == [1, X.nbytes]
 
 
 @counts_calls
@@ -150,11 +187,54 @@ def test_weights_are_uploaded_once(cli):
         np.testing.assert_allclose(function(X)[0], layer(X), atol=1e-5)
 
 
-def test_state():
-    function = compile(lambda total, x: total + layer(x), X, X, state="total")
-    for _ in range(3):
-        function(X)
+@counts_calls
+def test_a_weight_that_both_sides_read_is_uploaded_once(cli):
+    def program(x, w):
+        return layer(x, w), lax.linalg.cholesky(w, symmetrize_input=False)
+
+    positive = WEIGHTS @ WEIGHTS.T + np.eye(512, dtype=np.float32)
+    save_file({"w": positive}, "w")
+    compile(program, X, positive).save("a.plait")
+    function = plait.load("a.plait", weights="w")
+    assert counting(lambda: function(X), "bytes uploaded") == [X.nbytes]
+    np.testing.assert_allclose(function(X)[0], layer(X, positive), atol=1e-4)
+
+
+def accumulate(total, x):
+    return total + layer(x)
+
+
+@counts_calls
+def test_state_stays_on_the_gpu():
+    function = compile(accumulate, X, X, state="total")
+    function(X)
+    assert counting(lambda: function(X), "bytes uploaded", "downloads") == [X.nbytes, 0]
+    function.on_gpu(1)(X)
     np.testing.assert_allclose(function.state["total"], 3 * layer(X), atol=1e-5)
+
+
+def test_a_view_of_state_is_never_stale():
+    function = compile(accumulate, X, X, state="total")
+    function(X)
+    function.reset_state()
+    function(X)
+    total = function.state["total"]
+    for count in (2, 4):
+        function(X)
+        np.testing.assert_allclose(total, count * layer(X), atol=1e-5)
+        total += np.asarray(layer(X))
+
+
+def test_state_follows_the_function_that_needs_it():
+    programs = {
+        "add": export(accumulate, X, X),
+        "halve": export(lambda total: total / 2, X),
+        "corner": export(lambda total: (total, total[0, 0]), X),
+    }
+    file = plait.compile(programs, state="total", **stand_in.options(False))
+    for name in ("add", "halve", "add", "add"):
+        file[name](*[X][: name == "add"])
+    np.testing.assert_allclose(file["corner"]()[0], 2.5 * layer(X)[0, 0], atol=1e-5)
 
 
 def test_a_large_argument_goes_in_pieces():

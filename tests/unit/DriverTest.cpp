@@ -89,10 +89,11 @@ TEST_F(DriverTest, OptionsPrintAndParseAsOneString) {
   set("opt-level", "0");
   std::string text = toString(options.compile);
   EXPECT_EQ(text, "bound={batch=1..32,length=1..64..512,arg0.1=2..3} "
-                  "cpu={x86-64-v3} custom-call={mine} entry={my step} "
-                  "flush-subnormals=false keep-launches=false "
-                  "keep-tokens=false memory-limit= opt-level=0 "
-                  "plant-fault= specialize=false   target={cpu,cpu}");
+                  "cpu={x86-64-v3} custom-call={mine} device-arrays=false "
+                  "entry={my step} flush-subnormals=false "
+                  "keep-device-ir=false keep-launches=false "
+                  "keep-tokens=false memory-limit= opt-level=0 plant-fault= "
+                  "prefer-target=false specialize=false   target={cpu,cpu}");
 
   auto parsed = CompileOptions::createFromString(text);
   ASSERT_TRUE(parsed);

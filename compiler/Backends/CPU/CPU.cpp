@@ -86,7 +86,16 @@ void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
     passes.addPass(kernels::createFusePass({.separate = getPlain()}));
   } else if (phase == plan::Phase::Generate) {
     passes.addPass(createGeneratePass({getPlain()}));
+  } else if (phase == plan::Phase::Define) {
+    passes.addPass(createExpandMatmulsPass());
   }
 }
+
+constinit const plan::BackendEntry kEntry = {
+    "cpu", [](DialectRegistry &registry) { registry.insert<CPUDialect>(); },
+    registerCPUPasses,
+    [](const plan::BackendOptions &options) {
+      return llvm::formatv("#cpu.backend<plain = {0}>", options.plain).str();
+    }};
 
 } // namespace plait::cpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "Kernels/Kernel.h"
+#include "Plan/IR/BackendEntry.h"
 #include "Plan/IR/Plan.h"
 #include "mlir/Pass/Pass.h"
 
@@ -11,6 +12,8 @@
 #include "Backends/CPU/Ops.h.inc"
 
 namespace plait::cpu {
+
+extern const plan::BackendEntry kEntry;
 
 /// One row of a panel of a packed matrix.
 inline constexpr int64_t kPanelBytes = 64;

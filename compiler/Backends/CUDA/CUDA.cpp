@@ -90,7 +90,19 @@ void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
     passes.addPass(createGeneratePass());
     passes.addPass(createCompilePass({getKeepsIR()}));
     return;
+  case plan::Phase::Define:
+    passes.addPass(createExpandLibrariesPass());
+    return;
   }
 }
+
+constinit const plan::BackendEntry kEntry = {
+    "cuda", [](DialectRegistry &registry) { registry.insert<CUDADialect>(); },
+    registerCUDAPasses,
+    [](const plan::BackendOptions &options) {
+      return llvm::formatv("#cuda.backend<keepsIR = {0}>",
+                           options.keepsDeviceIR)
+          .str();
+    }};
 
 } // namespace plait::cuda

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Plan/IR/BackendEntry.h"
 #include "Plan/IR/Plan.h"
 #include "mlir/Pass/Pass.h"
 
@@ -8,6 +9,8 @@
 #include "Backends/CUDA/Attrs.h.inc"
 
 namespace plait::cuda {
+
+extern const plan::BackendEntry kEntry;
 
 /// The module, within the backend's, of the functions that run on the GPU.
 inline constexpr llvm::StringLiteral kDeviceModule = "device";

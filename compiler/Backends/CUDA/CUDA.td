@@ -65,3 +65,18 @@ def CompilePass : Pass<"cuda-compile", "::mlir::ModuleOp"> {
   let options = [Option<"keepsIR", "keep-ir", "bool", "false", "As for the backend">];
   let dependentDialects = ["::plait::cuda::CUDADialect"];
 }
+
+def ExpandLibrariesPass : Pass<"cuda-expand-libraries", "::mlir::ModuleOp"> {
+  let summary = "Rewrites calls of cuBLASLt and cuDNN as the StableHLO that `plait verify` runs";
+  let description = [{
+    A kernel that asks for TF32 is dropped, since the library may round it in several ways.
+
+    ```mlir
+    %0 = stablehlo.plait.library_call "cublas.multiply"(%x, %y) options [0, 0, 0]
+    ```
+    becomes
+    ```mlir
+    %0 = stablehlo.dot_general %x, %y, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+    ```
+  }];
+}

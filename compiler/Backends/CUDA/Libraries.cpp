@@ -17,8 +17,6 @@ namespace {
 
 using Dimensions = SmallVector<int64_t>;
 
-constexpr StringLiteral kMultiply = "cublas.multiply",
-                        kConvolve = "cudnn.convolve";
 /// For one matrix of a batch. With less, a kernel that fuses is quicker.
 constexpr int64_t kMinMultiplyAdds = 8192, kMinDepth = 8;
 

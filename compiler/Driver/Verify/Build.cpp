@@ -1,9 +1,9 @@
 #include "Driver/Verify/Build.h"
 
-#include "Backends/CPU/CPU.h"
-#include "Driver/Verify/Signatures.h"
 #include "Executor/FileWriter.h"
 #include "Executor/IR/Executor.h"
+#include "Kernels/Kernel.h"
+#include "Plan/IR/Plan.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "StableHLO/Expand/Passes.h"
 
@@ -77,7 +77,11 @@ LogicalResult Build::copyKernels() {
     copy.walk([](Operation *op) { op->removeAttr(kernels::kCachesRow); });
   });
   addSizesArgument(*kernelFunctions);
-  return runPass(*kernelFunctions, cpu::createExpandMatmulsPass());
+  PassManager passes(module->getContext());
+  for (auto nested : module->getOps<ModuleOp>())
+    if (auto backend = nested->getAttrOfType<plan::Backend>(plan::kBackend))
+      backend.addPasses(plan::Phase::Define, passes);
+  return passes.run(*kernelFunctions);
 }
 
 LogicalResult Build::compile() {
@@ -183,11 +187,25 @@ FailureOr<Arrays> Build::adopt(ArrayRef<DLTensor> arguments) {
   return copies;
 }
 
-static void copyBuffers(TypeRange types, void *const *buffers,
-                        const SizeValues &sizes, Arrays &copies) {
-  for (auto [number, type] : llvm::enumerate(types))
-    copies.emplace_back(getElementTypeOrSelf(type), sizes.shapeOf(type),
-                        buffers[number]);
+LogicalResult Build::copyBuffers(size_t kernel, TypeRange types,
+                                 void *const *buffers, const SizeValues &sizes,
+                                 Arrays &copies) const {
+  bool isOnDevice =
+      plait_executable_describe(executable.get())->kernels[kernel]->on_device;
+  for (auto [number, type] : llvm::enumerate(types)) {
+    ArrayRef<char> copy =
+        copies
+            .emplace_back(getElementTypeOrSelf(type), sizes.shapeOf(type),
+                          isOnDevice ? nullptr : buffers[number])
+            .bytes();
+    int64_t bytes = std::ssize(copy);
+    DLTensor source = {buffers[number], {kDLCUDA, 0}, 1, {kDLUInt, 8, 1},
+                       &bytes,          nullptr,      0};
+    if (isOnDevice && failed(check(plait_device_read(
+                          &source, const_cast<char *>(copy.data())))))
+      return failure();
+  }
+  return success();
 }
 
 FailureOr<Arrays> Build::observe(ArrayRef<Array> arguments,
@@ -196,21 +214,23 @@ FailureOr<Arrays> Build::observe(ArrayRef<Array> arguments,
     return failure();
   SizeValues sizes = SizeValues::of(*module, arguments);
   std::optional<Launch> launch;
-  bool isWanted = true;
+  bool isWanted = true, hasRead = true;
   auto hear = [&](size_t kernel, bool hasRun, void *const *buffers) {
-    if (!isWanted)
+    if (!isWanted || !hasRead || !launches[kernel].kernel)
       return;
     FunctionType type = launches[kernel].kernel.getFunctionType();
     ArrayRef<Type> inputs = type.getInputs().drop_front();
     if (hasRun) {
-      copyBuffers(type.getResults(), buffers + inputs.size(), sizes,
-                  launch->results);
-      isWanted = observer(*launch);
+      hasRead = succeeded(copyBuffers(kernel, type.getResults(),
+                                      buffers + inputs.size(), sizes,
+                                      launch->results));
+      isWanted = hasRead && observer(*launch);
       return;
     }
     launch = launches[kernel];
     launch->arguments.push_back(sizes.asArgument(type.getContext()));
-    copyBuffers(inputs, buffers, sizes, launch->arguments);
+    hasRead = succeeded(
+        copyBuffers(kernel, inputs, buffers, sizes, launch->arguments));
   };
   plait_observer forward = [](void *self, size_t kernel, int hasRun,
                               void *const *buffers) {
@@ -220,7 +240,8 @@ FailureOr<Arrays> Build::observe(ArrayRef<Array> arguments,
     return failure();
   FailureOr<Arrays> results = call(arguments);
   if (failed(
-          check(plait_session_set_observer(session.get(), nullptr, nullptr))))
+          check(plait_session_set_observer(session.get(), nullptr, nullptr))) ||
+      !hasRead)
     return failure();
   return results;
 }

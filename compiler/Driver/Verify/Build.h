@@ -4,6 +4,7 @@
 
 #include "Driver/Pipeline.h"
 #include "Driver/Verify/Array.h"
+#include "Driver/Verify/Signatures.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "plait/runtime.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -59,6 +60,9 @@ private:
   mlir::LogicalResult copyKernels();
   mlir::FailureOr<Arrays> call(llvm::ArrayRef<DLTensor> arguments,
                                size_t function);
+  mlir::LogicalResult copyBuffers(size_t kernel, mlir::TypeRange types,
+                                  void *const *buffers, const SizeValues &sizes,
+                                  Arrays &copies) const;
   mlir::LogicalResult check(plait_error *error) const;
 
   template <typename T, void (*Destroy)(T *)>

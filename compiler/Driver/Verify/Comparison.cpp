@@ -98,7 +98,7 @@ FailureOr<Finding> Comparison::judgeResults(ArrayRef<Array> results,
 }
 
 FailureOr<Finding> Comparison::compare(ArrayRef<Array> arguments) {
-  if (hasLocalSizes(*expanded) || levels.optimized.targets[0] != Target::CPU) {
+  if (hasLocalSizes(*expanded)) {
     FailureOr<Arrays> results = optimized.call(arguments);
     if (failed(results))
       return failure();

@@ -178,7 +178,8 @@ def ExportOp : Executor_Op<"export"> {
     That function also takes a buffer for each of the module's `executor.state` ops, between the
     arguments and the results. `actual_sizes` has an entry for each result, if any has some.
     `on_device` numbers those of all these buffers that are the device's. If the function only
-    `launches` work there, that can be recorded once and replayed.
+    `launches` work there, that can be recorded once and replayed. `uploaded` numbers the host's
+    arguments that it copies there, and the first `pinned_scratch` bytes of scratch take downloads.
   }];
   let arguments = (ins StrAttr:$name, StrAttr:$function, TypeAttrOf<FunctionType>:$signature,
                        StrArrayAttr:$argument_names, SizeAttr:$scratch, StrArrayAttr:$targets,
@@ -186,7 +187,9 @@ def ExportOp : Executor_Op<"export"> {
                        OptionalAttr<DenseI64ArrayAttr>:$donated, OptionalAttr<StrAttr>:$tree,
                        OptionalAttr<ArrayAttr>:$actual_sizes,
                        OptionalAttr<SizeAttr>:$device_scratch,
-                       OptionalAttr<DenseI64ArrayAttr>:$on_device, UnitAttr:$launches);
+                       OptionalAttr<DenseI64ArrayAttr>:$on_device, UnitAttr:$launches,
+                       OptionalAttr<DenseI64ArrayAttr>:$uploaded,
+                       OptionalAttr<SizeAttr>:$pinned_scratch);
   let assemblyFormat = "$name `=` $function attr-dict";
 }
 
@@ -212,7 +215,7 @@ def DeviceCodeOp : Executor_Op<"device_code", [Symbol]> {
 
 def KernelOp : Executor_Op<"kernel"> {
   let summary = "Describes a kernel, or a loop that has inlined all its kernels, for profiles";
-  let arguments = (ins StrAttr:$name, StrAttr:$summary);
+  let arguments = (ins StrAttr:$name, StrAttr:$summary, UnitAttr:$on_device);
   let assemblyFormat = "$name $summary attr-dict";
 }
 

@@ -310,7 +310,6 @@ LogicalResult Binder::rewriteSignature() {
       return failure();
     entry.setArgAttr(last, stablehlo::kState,
                      builder.getStringAttr(pathOf(number)));
-    entry.setArgAttr(last, plan::kStaysOnHost, builder.getUnitAttr());
     old.replaceAllUsesWith(entry.getArgument(last));
     leaving.set(number);
     positions[number] = last;

@@ -21,11 +21,13 @@ static bool onlyLaunches(Operation &op) {
 }
 
 static void describeDevice(func::FuncOp entry, ExportOp op) {
-  SmallVector<int64_t> buffers;
+  SmallVector<int64_t> buffers, uploaded;
   int64_t number = 0;
   for (BlockArgument argument : entry.getArguments()) {
     if (entry.getArgAttr(argument.getArgNumber(), plan::kOnDevice))
       buffers.push_back(number);
+    else if (llvm::any_of(argument.getUsers(), llvm::IsaPred<plan::TransferOp>))
+      uploaded.push_back(number);
     ++number;
   }
   for (unsigned result : llvm::seq(entry.getNumResults())) {
@@ -35,6 +37,9 @@ static void describeDevice(func::FuncOp entry, ExportOp op) {
   }
   if (!buffers.empty())
     op.setOnDevice(buffers);
+  if (!uploaded.empty())
+    op.setUploaded(uploaded);
+  op.setPinnedScratchAttr(entry->getAttrOfType<SizeAttr>(plan::kPinnedScratch));
   op.setDeviceScratchAttr(entry->getAttrOfType<SizeAttr>(plan::kDeviceScratch));
   op.setLaunches(!buffers.empty() && llvm::all_of(entry.front(), onlyLaunches));
 }
@@ -82,7 +87,7 @@ void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
       builder.getDenseI64ArrayAttr(donated),
       entry->getAttrOfType<StringAttr>(stablehlo::kTree),
       decidesSizes ? builder.getArrayAttr(actualSizes) : nullptr, nullptr,
-      nullptr);
+      nullptr, false, nullptr, nullptr);
   describeDevice(entry, op);
   if (Attribute ir = entry->getAttr(kCarriedIR))
     op->setAttr(kCarriedIR, ir);

@@ -89,7 +89,8 @@ private:
                  element);
     }
     if (bool onDevice = place.getMemory() == plan::Memory::DeviceScratch;
-        onDevice || place.getMemory() == plan::Memory::Scratch)
+        onDevice || place.getMemory() == plan::Memory::Scratch ||
+        place.getMemory() == plan::Memory::PinnedScratch)
       return ScratchOp::create(b, size(place.getPosition()), onDevice);
     bool isResult = place.getMemory() == plan::Memory::Result;
     return ArgumentOp::create(b, place.getPosition().constantTerm() +
@@ -294,7 +295,8 @@ struct FromPlanPass : impl::FromPlanPassBase<FromPlanPass> {
     for (Operation *kernel : program.kernels.keys())
       KernelOp::create(builder, kernel->getLoc(),
                        SymbolTable::getSymbolName(kernel),
-                       kernel->getAttrOfType<StringAttr>(kernels::kSummary));
+                       kernel->getAttrOfType<StringAttr>(kernels::kSummary),
+                       plan::spaceAround(kernel) == plan::Space::Device);
     for (bool onDevice : {false, true})
       writeSegment(module, onDevice, builder);
 

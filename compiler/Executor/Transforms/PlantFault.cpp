@@ -85,8 +85,9 @@ struct PlantFaultPass : impl::PlantFaultPassBase<PlantFaultPass> {
     getOperation().walk([&](plan::CallOp call) {
       auto kernel = symbols.lookupNearestSymbolFrom<LLVM::LLVMFuncOp>(
           call, call.getCallee());
-      if (kernel && (kernel.getName() == target ||
-                     kernel.getName().rtrim("0123456789") == target))
+      if (kernel && call.getSpace() == plan::Space::Host &&
+          (kernel.getName() == target ||
+           kernel.getName().rtrim("0123456789") == target))
         calls.try_emplace(kernel, call);
     });
     for (auto [kernel, call] : calls)

@@ -86,7 +86,7 @@ Values LoopNest::loop(const Size &extent, const Span &span, Values carried,
 
 Values LoopNest::loopOverTeam(const Size &extent, Values carried, Body body) {
   if (!team())
-    return loop(extent, carried, body);
+    return loop(extent, std::move(carried), body);
   auto loop = scf::ForOp::create(b, team()->rank(), valueOf(extent),
                                  valueOf(team()->size()), carried);
   return inScope(loop, loop.getBody(), [&] {

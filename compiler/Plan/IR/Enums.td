@@ -5,7 +5,8 @@ def Memory : I32Enum<"Memory", "where a buffer lies", [
     I32EnumCase<"Result", 1, "result">,
     I32EnumCase<"Scratch", 2, "scratch">,
     I32EnumCase<"Stack", 3, "stack">,
-    I32EnumCase<"DeviceScratch", 4, "device_scratch">]> {
+    I32EnumCase<"DeviceScratch", 4, "device_scratch">,
+    I32EnumCase<"PinnedScratch", 5, "pinned_scratch">]> {
   let cppNamespace = "::plait::plan";
 }
 

@@ -23,8 +23,9 @@ namespace plait::plan {
 enum class InputKind : uint8_t { StableHLO };
 
 /// When a backend's passes run: before its weights are prepared, before buffers
-/// are planned, or after.
-enum class Phase : uint8_t { Prepare, Fuse, Generate };
+/// are planned, or after. Those of `Define` rewrite copies of its kernels as
+/// StableHLO that the CPU takes, for `verify`, and may drop some.
+enum class Phase : uint8_t { Prepare, Fuse, Generate, Define };
 
 struct BufferEffects {
   enum class Kind : uint8_t {
@@ -73,10 +74,10 @@ inline constexpr llvm::StringLiteral kOverwrites = "plan.overwrites";
 inline constexpr llvm::StringLiteral kScratch = "plan.scratch";
 /// On an entry function: the same for its arena on the device.
 inline constexpr llvm::StringLiteral kDeviceScratch = "plan.device_scratch";
+/// On an entry function: the bytes at the start of its scratch that are pinned.
+inline constexpr llvm::StringLiteral kPinnedScratch = "plan.pinned_scratch";
 /// On an entry's argument or result: its buffer is the device's.
 inline constexpr llvm::StringLiteral kOnDevice = "plan.on_device";
-/// On an entry's argument: it may not be.
-inline constexpr llvm::StringLiteral kStaysOnHost = "plan.stays_on_host";
 /// On a cluster, and then on its call: a `RefusalAttr` for each op that a
 /// preferred backend did not get.
 inline constexpr llvm::StringLiteral kRefusals = "plan.refusals";

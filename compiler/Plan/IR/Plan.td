@@ -121,8 +121,8 @@ def ViewOp : Plan_Op<"view", [Pure, DeclareOpInterfaceMethods<BufferOpInterface>
 def TransferOp : Plan_Op<"transfer", [AllTypesMatch<["source", "result"]>]> {
   let summary = "The same value in the other memory space";
   let description = [{
-    One to the host waits for all that the device has been given. One to the device does not: its
-    bytes pass through the runtime's pinned memory.
+    One to the host waits for all that the device has been given, and gets a place in pinned scratch.
+    One to the device does not wait: its bytes pass through the runtime's own pinned memory.
   }];
   let arguments = (ins AnyRankedTensor:$source, SpaceAttr:$target);
   let results = (outs AnyRankedTensor:$result);

@@ -25,7 +25,7 @@ struct Buffer {
   /// block that uses it. So a use inside a loop lasts for the whole loop.
   Operation *first = nullptr, *last = nullptr;
   bool isInLoop = false;
-  Space space = Space::Host;
+  Memory arena = Memory::Scratch;
 };
 
 /// For all the functions of a module, since a loop takes in those it calls.
@@ -47,14 +47,20 @@ private:
     return &buffers.emplace_back(
         PlaceAttr::get(function.getContext(), memory, number));
   }
+  /// A function's own scratch is of its backend's space.
   Buffer *addBuffer(const Size &bytes, Operation *op, Space space) {
-    return &buffers.emplace_back(nullptr, bytes, op, op, false, space);
+    return &buffers.emplace_back(nullptr, bytes, op, op, false,
+                                 space == spaceAround(function)
+                                     ? Memory::Scratch
+                                     : Memory::DeviceScratch);
   }
 
   void assign(Block &block, ArrayRef<Buffer *> destinations);
   void assign(Operation *op);
   void placeOnStack();
-  void placeInArena(Space space, const Ranges &ranges);
+  std::optional<Size> placeInArena(Memory arena, const Size &start,
+                                   const Ranges &ranges);
+  void placeInArenas(const Ranges &ranges);
 
   func::FuncOp function;
   Aliases &aliases;
@@ -100,9 +106,14 @@ void BufferAssigner::assign(Operation *op) {
     if (buffer)
       buffer->isInLoop |= isInLoop(op);
   }
+  if (auto transfer = dyn_cast<TransferOp>(op);
+      transfer && transfer.getTarget() == Space::Host)
+    results[0]->arena = Memory::PinnedScratch;
   if (auto copy = dyn_cast<CopyOp>(op); copy && copy.swaps()) {
     Buffer *spare = bufferOf.lookup(copy.getSource());
     spare->first = spare->last = op->getParentOp();
+    if (spare->arena == Memory::PinnedScratch)
+      results[0]->arena = spare->arena;
   }
   if (effects.scratch != 0)
     scratchOf[op] = addBuffer(effects.scratch, op, cast<CallOp>(op).getSpace());
@@ -118,9 +129,11 @@ void BufferAssigner::assign(Operation *op) {
 }
 
 void BufferAssigner::placeOnStack() {
+  if (spaceAround(function) != Space::Host)
+    return;
   int64_t number = 0;
   for (Buffer &buffer : buffers) {
-    if (buffer.place || !buffer.isInLoop || buffer.space != Space::Host ||
+    if (buffer.place || !buffer.isInLoop || buffer.arena != Memory::Scratch ||
         !fitsOnStack(buffer.bytes))
       continue;
     stackBytes += static_cast<int64_t>(
@@ -131,30 +144,44 @@ void BufferAssigner::placeOnStack() {
   }
 }
 
-/// A function's own scratch is of its backend's space.
-void BufferAssigner::placeInArena(Space space, const Ranges &ranges) {
-  bool isOwn = space == spaceAround(function);
+/// Returns where its buffers end, if it has any.
+std::optional<Size> BufferAssigner::placeInArena(Memory arena,
+                                                 const Size &start,
+                                                 const Ranges &ranges) {
   SmallVector<Buffer *> temporaries;
   SmallVector<Lifetime> lifetimes;
   Size total;
   for (Buffer &buffer : buffers)
-    if (!buffer.place && buffer.space == space) {
+    if (!buffer.place && buffer.arena == arena) {
       temporaries.push_back(&buffer);
       lifetimes.push_back({ranges.roomFor(buffer.bytes),
                            steps[buffer.first].first,
                            steps[buffer.last].second});
       total += lifetimes.back().bytes;
     }
-  if (!isOwn && temporaries.empty())
-    return;
+  if (temporaries.empty())
+    return std::nullopt;
   ArenaLayout layout =
       layOutArena(lifetimes, ranges, maximumOf(total, function).point);
-  MLIRContext *context = function.getContext();
   for (auto [buffer, offset] : llvm::zip(temporaries, layout.offsets))
-    buffer->place = PlaceAttr::get(
-        context, isOwn ? Memory::Scratch : Memory::DeviceScratch, offset);
-  function->setAttr(isOwn ? kScratch : kDeviceScratch,
-                    SizeAttr::get(context, layout.bytes));
+    buffer->place =
+        PlaceAttr::get(function.getContext(), arena, start + offset);
+  return start + layout.bytes;
+}
+
+/// Pinned memory is the start of the function's own scratch, so that one figure
+/// holds for the host.
+void BufferAssigner::placeInArenas(const Ranges &ranges) {
+  auto note = [&](StringRef name, const std::optional<Size> &bytes) {
+    if (bytes)
+      function->setAttr(name, SizeAttr::get(function.getContext(), *bytes));
+    return bytes.value_or(0);
+  };
+  note(kDeviceScratch, placeInArena(Memory::DeviceScratch, 0, ranges));
+  Size pinned =
+      note(kPinnedScratch, placeInArena(Memory::PinnedScratch, 0, ranges));
+  note(kScratch,
+       placeInArena(Memory::Scratch, pinned, ranges).value_or(pinned));
 }
 
 void BufferAssigner::run(const Ranges &ranges) {
@@ -168,8 +195,7 @@ void BufferAssigner::run(const Ranges &ranges) {
   }
   assign(function.front(), results);
   placeOnStack();
-  for (Space space : {Space::Host, Space::Device})
-    placeInArena(space, ranges);
+  placeInArenas(ranges);
 
   function.walk([&](Operation *op) {
     SmallVector<Attribute> places;

@@ -25,6 +25,7 @@ public:
 private:
   /// Null where any space will do.
   std::optional<Space> wantedBy(OpOperand &use);
+  void placeArguments();
   void serveUsers(Value tensor, Space home);
 
   func::FuncOp entry;
@@ -36,8 +37,9 @@ private:
 std::optional<Space> Mover::wantedBy(OpOperand &use) {
   if (!isa<func::ReturnOp>(use.getOwner()))
     return homes.wantedBy(use);
-  if (entry.getResultAttr(use.getOperandNumber(), kOverwrites))
-    return Space::Host;
+  if (auto old = entry.getResultAttrOfType<IntegerAttr>(use.getOperandNumber(),
+                                                        kOverwrites))
+    return spaceOf(entry.getArgument(old.getInt()));
   return std::nullopt;
 }
 
@@ -75,20 +77,33 @@ Operation *findFirstUser(Block &block, ArrayRef<OpOperand *> uses) {
   return first;
 }
 
-void Mover::run() {
+/// State lies where its next value is computed, and any other argument on the
+/// device if only that reads it.
+void Mover::placeArguments() {
+  llvm::SmallBitVector isPlaced(entry.getNumArguments());
+  auto place = [&](unsigned number, bool onDevice) {
+    if (!isPlaced[number] && onDevice)
+      entry.setArgAttr(number, kOnDevice, UnitAttr::get(entry.getContext()));
+    isPlaced.set(number);
+  };
+  for (auto [number, next] :
+       llvm::enumerate(entry.front().getTerminator()->getOperands()))
+    if (auto old = entry.getResultAttrOfType<IntegerAttr>(number, kOverwrites))
+      place(old.getInt(), homes.of(next) == Space::Device);
   for (BlockArgument argument : entry.getArguments()) {
     auto wants = [&](Space space) {
       return llvm::any_of(argument.getUses(), [&](OpOperand &use) {
         return wantedBy(use) == space;
       });
     };
-    bool onDevice = !entry.getArgAttr(argument.getArgNumber(), kStaysOnHost) &&
-                    wants(Space::Device) && !wants(Space::Host);
-    if (onDevice)
-      entry.setArgAttr(argument.getArgNumber(), kOnDevice,
-                       UnitAttr::get(entry.getContext()));
-    serveUsers(argument, onDevice ? Space::Device : Space::Host);
+    place(argument.getArgNumber(), wants(Space::Device) && !wants(Space::Host));
   }
+}
+
+void Mover::run() {
+  placeArguments();
+  for (BlockArgument argument : entry.getArguments())
+    serveUsers(argument, spaceOf(argument));
   entry.getBody().walk([&](Operation *op) {
     SmallVector<Value> values(op->getResults());
     for (Region &region : op->getRegions())

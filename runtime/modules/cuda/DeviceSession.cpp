@@ -27,13 +27,55 @@ void DeviceSession::releaseScratch() {
   hostCopies = {};
 }
 
-void DeviceSession::planMoves(const Call &call) {
+void DeviceSession::unpin() {
+  OnDevice current(device);
+  pinned.reset();
+  pinnedBytes = 0;
+}
+
+/// Where the system refuses, downloads are only slower.
+void DeviceSession::pin(std::span<std::byte> memory) {
+  if (memory.size() <= pinnedBytes)
+    return;
+  unpin();
+  if (cuMemHostRegister_v2.unchecked(memory.data(), memory.size(), 0) == 0)
+    pinned.reset(memory.data());
+  pinnedBytes = memory.size();
+}
+
+void DeviceSession::bringHome(size_t number) {
+  OnDevice current(device);
+  copiesOfState.bringHome(state.bytesOf(number));
+}
+
+void DeviceSession::copy(void *target, bool toDevice, const void *source,
+                         bool fromDevice, size_t bytes) {
+  if (void *weight = fromDevice ? nullptr : program->findWeight(source, bytes))
+    queue.copy(target, toDevice, weight, /*fromDevice=*/true, bytes);
+  else
+    queue.copy(target, toDevice, source, fromDevice, bytes);
+}
+
+void DeviceSession::placeWeightsAndState(const Call &call) {
   const std::vector<uint32_t> &onDevice = call.body.device->buffers;
   buffers.assign(call.buffers.begin(), call.buffers.end());
-  for (uint32_t place : onDevice)
-    if (!std::ranges::binary_search(call.places, place))
-      buffers[place] = program->weightOf(call.body, place);
+  size_t place = 0;
+  for (const DLTensor *weight : call.weights) {
+    if (weight && std::ranges::binary_search(onDevice, place))
+      buffers[place] = program->findWeight(weight->data, denseBytes(*weight));
+    ++place;
+  }
+  for (uint32_t number : call.states) {
+    if (std::ranges::binary_search(onDevice, place))
+      buffers[place] = copiesOfState.takeOver(state.bytesOf(number));
+    else
+      copiesOfState.bringHome(state.bytesOf(number));
+    ++place;
+  }
+}
 
+void DeviceSession::planMoves(const Call &call) {
+  const std::vector<uint32_t> &onDevice = call.body.device->buffers;
   moves.clear();
   // On the host and on the device.
   std::array<size_t, 2> ends = {0, roomFor(call.scratchBytes)};
@@ -73,6 +115,8 @@ void DeviceSession::planMoves(const Call &call) {
 }
 
 void DeviceSession::enqueue(const Call &call, const Code &code) {
+  pin(call.pinned);
+  placeWeightsAndState(call);
   planMoves(call);
   for (const Move &move : moves)
     if (!move.isResult)

@@ -3,7 +3,8 @@
 
 #pragma once
 
-#include "Memory.h"
+#include "State.h"
+#include "modules/cuda/DeviceState.h"
 #include "modules/cuda/Program.h"
 #include "modules/cuda/Replays.h"
 #include "plait/runtime.h"
@@ -13,8 +14,8 @@ namespace plait::runtime::cuda {
 class DeviceSession {
 public:
   /// Its GPU must be current.
-  explicit DeviceSession(std::shared_ptr<const Program> program)
-      : device(program->device), program(std::move(program)) {}
+  DeviceSession(std::shared_ptr<const Program> program, const State &state)
+      : device(program->device), program(std::move(program)), state(state) {}
   DeviceSession(const DeviceSession &) = delete;
   DeviceSession &operator=(const DeviceSession &) = delete;
   ~DeviceSession() { settle(); }
@@ -23,11 +24,16 @@ public:
     const format::BodyT &body;
     std::span<const int64_t> symbols;
     int64_t scratchBytes;
+    /// The start of the host's scratch.
+    std::span<std::byte> pinned;
     /// As generated code takes them, but all where the caller has them.
     std::span<void *const> buffers;
     /// For each argument and then each result, its place among those.
     std::span<const size_t> places;
     std::span<const DLTensor> arguments, results;
+    /// For each argument of the code, its weight or null. The state follows.
+    std::span<const DLTensor *const> weights;
+    std::span<const uint32_t> states;
     bool mayReplay;
   };
   /// Runs the code on the buffers and the device's scratch. It throws nothing,
@@ -37,7 +43,16 @@ public:
   /// Returns without waiting only on a borrowed stream, with no result on the
   /// host.
   void run(const Call &call, const Code &code);
+  /// For the code.
+  void copy(void *target, bool toDevice, const void *source, bool fromDevice,
+            size_t bytes);
   void releaseScratch();
+  /// Must come before the host's scratch is freed.
+  void unpin();
+
+  /// Afterwards the host has the latest value of this tensor of state.
+  void bringHome(size_t number);
+  void forgetState() { copiesOfState.forget(); }
 
   int device;
   std::shared_ptr<const Program> program;
@@ -52,10 +67,16 @@ private:
     bool isOnDevice, copyIsOnDevice, isResult;
   };
 
+  void pin(std::span<std::byte> memory);
+  void placeWeightsAndState(const Call &call);
   void planMoves(const Call &call);
   void enqueue(const Call &call, const Code &code);
   void settle() noexcept;
 
+  const State &state;
+  DeviceState copiesOfState{queue};
+  Owned<cuMemHostUnregister> pinned;
+  size_t pinnedBytes = 0;
   DeviceMemory arena;
   size_t arenaBytes = 0;
   Memory hostCopies;

@@ -46,6 +46,8 @@ PLAIT_IMPORT(driver, cuMemAlloc_v2, Code(void **, size_t));
 PLAIT_IMPORT(driver, cuMemFree_v2, Code(void *));
 PLAIT_IMPORT(driver, cuMemAllocHost_v2, Code(void **, size_t));
 PLAIT_IMPORT(driver, cuMemFreeHost, Code(void *));
+PLAIT_IMPORT(driver, cuMemHostRegister_v2, Code(void *, size_t, unsigned));
+PLAIT_IMPORT(driver, cuMemHostUnregister, Code(void *));
 PLAIT_IMPORT(driver, cuMemcpyHtoDAsync_v2,
              Code(void *, const void *, size_t, void *));
 PLAIT_IMPORT(driver, cuMemcpyDtoHAsync_v2,
@@ -54,6 +56,7 @@ PLAIT_IMPORT(driver, cuMemcpyDtoDAsync_v2,
              Code(void *, const void *, size_t, void *));
 PLAIT_IMPORT(driver, cuMemsetD8Async,
              Code(void *, unsigned char, size_t, void *));
+PLAIT_IMPORT(driver, cuMemsetD32Async, Code(void *, unsigned, size_t, void *));
 
 PLAIT_IMPORT(driver, cuStreamCreate, Code(void **, unsigned));
 PLAIT_IMPORT(driver, cuStreamSynchronize, Code(void *));

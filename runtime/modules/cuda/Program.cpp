@@ -27,14 +27,19 @@ void Program::add(const Executable &executable, const format::BodyT &body,
     cuModuleGetFunction(&functions.emplace_back(), module, name.c_str());
 
   std::span bound = executable.boundArguments(body.function);
-  for (uint32_t number : body.device->buffers)
-    if (const DLTensor *weight =
-            number < bound.size() ? bound[number] : nullptr) {
-      DeviceMemory &copy = weights[weight];
-      if (!copy)
-        copy = upload(weight->data, denseBytes(*weight), queue);
-      arguments[{&body, number}] = copy.get();
-    }
+  for (const auto *numbers : {&body.device->buffers, &body.device->uploaded})
+    for (uint32_t number : *numbers)
+      if (const DLTensor *weight =
+              number < bound.size() ? bound[number] : nullptr) {
+        size_t bytes = denseBytes(*weight);
+        if (DeviceMemory &copy = weights[{weight->data, bytes}]; !copy)
+          copy = upload(weight->data, bytes, queue);
+      }
+}
+
+void *Program::findWeight(const void *onHost, size_t bytes) const {
+  auto found = weights.find({onHost, bytes});
+  return found == weights.end() ? nullptr : found->second.get();
 }
 
 Program::Program(const Executable &executable, const format::VariantT &variant,

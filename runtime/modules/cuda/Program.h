@@ -4,7 +4,6 @@
 
 #include "format/File.h"
 #include "modules/cuda/Driver.h"
-#include "plait/runtime.h"
 
 #include <map>
 
@@ -26,10 +25,9 @@ public:
     return kernels.at(&body);
   }
   const void *data() const { return constants.get(); }
-  /// The copy of a weight that was bound at load, by its argument's number.
-  void *weightOf(const format::BodyT &body, uint32_t number) const {
-    return arguments.at({&body, number});
-  }
+  /// The copy of these bytes if they are a weight that was bound at load, or
+  /// else null.
+  void *findWeight(const void *onHost, size_t bytes) const;
 
   int device;
 
@@ -42,8 +40,7 @@ private:
   std::vector<Owned<cuModuleUnload>> modules;
   std::map<const format::BodyT *, std::vector<void *>> kernels;
   DeviceMemory constants;
-  std::map<const DLTensor *, DeviceMemory> weights;
-  std::map<std::pair<const format::BodyT *, uint32_t>, void *> arguments;
+  std::map<std::pair<const void *, size_t>, DeviceMemory> weights;
 };
 
 } // namespace plait::runtime::cuda

@@ -25,7 +25,28 @@ void Queue::wait() {
   pinnedInUse = 0;
 }
 
+/// The value travels in the command. So a loop can hand the GPU its counter any
+/// number of times, and never waits for pinned memory to come free.
+bool Queue::setScalar(std::byte *target, const std::byte *source,
+                      size_t bytes) {
+  if (bytes == 1) {
+    cuMemsetD8Async(target, static_cast<unsigned char>(*source), 1, stream());
+    return true;
+  }
+  uint32_t word = 0;
+  if (bytes > sizeof(int64_t) ||
+      (bytes | reinterpret_cast<uintptr_t>(target)) % sizeof(word) != 0)
+    return false;
+  for (size_t done = 0; done < bytes; done += sizeof(word)) {
+    std::memcpy(&word, source + done, sizeof(word));
+    cuMemsetD32Async(target + done, word, 1, stream());
+  }
+  return true;
+}
+
 void Queue::upload(std::byte *target, const std::byte *source, size_t bytes) {
+  if (setScalar(target, source, bytes))
+    return;
   for (size_t done = 0; done < bytes; done += kPiece) {
     size_t piece = std::min(bytes - done, kPiece);
     if (pinnedInUse + piece > pinnedBytes) {

@@ -14,8 +14,11 @@
 // CHECK-NEXT: %[[C:.*]] = plan.call @cpu::@f(%[[DOWN]], %[[B]])
 // CHECK-NEXT: return %[[A]], %[[C]]
 // ARENAS-LABEL: @moves_once
-// ARENAS-SAME: plan.device_scratch = #plait.size<64>, plan.scratch = #plait.size<128>
+// ARENAS-SAME: plan.device_scratch = #plait.size<64>, plan.pinned_scratch = #plait.size<64>,
+// ARENAS-SAME: plan.scratch = #plait.size<128>
 // ARENAS-NEXT: plan.transfer {{.*}}place<device_scratch, 0>
+// ARENAS: plan.transfer {{.*}}place<pinned_scratch, 0>
+// ARENAS-NEXT: plan.call {{.*}}place<scratch, 64>
 func.func @moves_once(%x: !v, %both: !v) -> (!v, !v) {
   %0 = plan.call @cuda::@f(%x, %both) : (!v, !v) -> !v
   %1 = plan.call @cpu::@f(%0, %both) : (!v, !v) -> !v
@@ -57,13 +60,18 @@ func.func @only_its_branch_waits(%which: index, %x: !v, %other: !v) -> !v {
   return %1 : !v
 }
 
-// CHECK-LABEL: @state_stays_on_the_host
-// CHECK-NEXT: plan.transfer %arg0 to device
-// CHECK-NEXT: plan.call
+// CHECK-LABEL: @state_lies_where_it_is_computed
+// CHECK-SAME: (%arg0: tensor<16xf32> {plan.on_device}, %arg1: tensor<16xf32>)
+// CHECK-NEXT: plan.transfer %arg1 to device
+// CHECK-NEXT: plan.call @cuda
 // CHECK-NEXT: plan.transfer %{{.*}} to host
-func.func @state_stays_on_the_host(%x: !v {plan.stays_on_host}) -> (!v {plan.overwrites = 0}) {
-  %0 = plan.call @cuda::@f(%x, %x) : (!v, !v) -> !v
-  return %0 : !v
+// CHECK-NEXT: plan.call @cpu
+// CHECK-NEXT: return
+func.func @state_lies_where_it_is_computed(%x: !v, %y: !v)
+    -> (!v {plan.overwrites = 0}, !v {plan.overwrites = 1}) {
+  %0 = plan.call @cuda::@f(%x, %y) : (!v, !v) -> !v
+  %1 = plan.call @cpu::@f(%0, %0) : (!v, !v) -> !v
+  return %0, %1 : !v, !v
 }
 
 module @cuda attributes {plan.backend = #cuda.backend} {
