@@ -401,6 +401,10 @@ plait_error *plait_session_state(plait_session *session, size_t index,
   });
 }
 
+plait_error *plait_session_release_state(plait_session *session, size_t index) {
+  return guard([&] { nonNull(session, "session")->releaseState(index); });
+}
+
 plait_error *plait_session_reset_state(plait_session *session) {
   return guard([&] { nonNull(session, "session")->resetState(); });
 }

@@ -284,19 +284,20 @@ void Session::describeActualResults(std::span<DLTensor> results) {
 }
 
 DLTensor Session::viewState(size_t number) {
-  if (!device)
-    return state.expose(number);
-  Turn turn(*this);
-  DLTensor view = state.expose(number);
-  device->bringHome(number);
-  return view;
+  std::optional<Turn> turn;
+  if (device && number < executable->info().state_count) {
+    turn.emplace(*this);
+    device->bringHome(number);
+  }
+  return state.view(number);
 }
 
 void Session::resetState() {
   Turn turn(*this);
   state.reset();
-  if (device)
-    device->forgetState();
+  for (size_t number = 0; device && number < executable->info().state_count;
+       ++number)
+    device->forgetState(number);
 }
 
 void Session::freeScratch() {
@@ -352,9 +353,9 @@ void Session::call(const plait_function_info *function,
   EntryChecks &entry = checks[index];
   entry.bindArguments(arguments);
   const format::BodyT &body = executable->findBody(index, entry.symbols());
-  std::span<void *const> buffers = entry.bindBuffers(
-      arguments, results,
-      body.device ? std::optional(device->device) : std::nullopt);
+  std::span<void *const> buffers =
+      entry.bindBuffers(arguments, results,
+                        device ? std::optional(device->device) : std::nullopt);
   reserveScratch(entry.valueOf(body.scratch),
                  executable->info().functions[index]->max_scratch_bytes);
 
@@ -371,32 +372,29 @@ void Session::call(const plait_function_info *function,
                                           scratch.data());
     return status == 0 && !context.failure;
   };
-  const std::vector<uint32_t> &states =
-      executable->header().functions[index]->states;
-  if (status == 0 && body.device) {
+  if (status == 0 && device) {
+    // A function without work for the GPU may still get its tensors from there.
+    static const format::DeviceWorkT kNoWork;
+    const format::DeviceWorkT &work = body.device ? *body.device : kNoWork;
+    auto bytes = [&](uint32_t size) {
+      return body.device ? entry.valueOf(size) : 0;
+    };
     context.device = device.get();
     context.deviceData = device->program->data();
-    device->run({body,
+    device->run({work,
                  entry.entrySymbols(),
-                 entry.valueOf(body.device->scratch),
-                 {scratch.data(),
-                  std::min<size_t>(entry.valueOf(body.device->pinned_scratch),
-                                   scratch.size)},
+                 bytes(work.scratch),
+                 {scratch.data(), scratch.size},
+                 bytes(work.pinned_scratch),
                  buffers,
                  entry.placesOfTensors(),
                  arguments,
                  results,
                  executable->boundArguments(index),
-                 states,
+                 executable->header().functions[index]->states,
                  /*mayReplay=*/!profiler && !observer},
                 std::ref(run));
-    for (uint32_t number : states)
-      if (state.isExposed(number))
-        device->bringHome(number);
   } else if (status == 0) {
-    if (device)
-      for (uint32_t number : states)
-        device->bringHome(number);
     run(buffers.data(), nullptr);
   }
   if (context.failure)

@@ -38,6 +38,7 @@ public:
   int64_t scratchBytes() const { return static_cast<int64_t>(scratch.size); }
 
   DLTensor viewState(size_t number);
+  void releaseState(size_t number) { state.releaseView(number); }
   void resetState();
 
 private:

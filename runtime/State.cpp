@@ -7,7 +7,7 @@
 namespace plait::runtime {
 
 State::State(const Executable &executable)
-    : executable(executable), exposed(executable.header().states.size()) {
+    : executable(executable), views(executable.header().states.size()) {
   constexpr size_t kLine = format::kScratchAlignment;
   const format::HeaderT &header = executable.header();
   size_t bytes = 0;
@@ -39,13 +39,19 @@ std::span<std::byte> State::bytesOf(size_t number) const {
           header.segments[header.states[number]->segment]->size};
 }
 
-DLTensor State::expose(size_t number) {
+DLTensor State::view(size_t number) {
   if (number >= offsets.size())
     refuse(executable.info().name, " has ", counted(offsets.size(), "tensor"),
            " of state, so none has the number ", number);
-  exposed[number] = true;
+  ++views[number];
   return describeState(*executable.header().states[number],
                        bytesOf(number).data());
+}
+
+void State::releaseView(size_t number) {
+  if (number >= views.size() || !isViewed(number))
+    refuse("there is no view of the state with the number ", number);
+  --views[number];
 }
 
 } // namespace plait::runtime

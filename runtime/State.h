@@ -4,6 +4,8 @@
 
 #include "Executable.h"
 
+#include <atomic>
+
 namespace plait::runtime {
 
 class State {
@@ -13,9 +15,10 @@ public:
   /// Gives each tensor its first value again.
   void reset();
   std::span<std::byte> bytesOf(size_t number) const;
-  /// The caller may keep the view, and use it between any two calls.
-  DLTensor expose(size_t number);
-  bool isExposed(size_t number) const { return exposed[number]; }
+  /// Until it is released, a view may be used between any two calls.
+  DLTensor view(size_t number);
+  void releaseView(size_t number);
+  bool isViewed(size_t number) const { return views[number] > 0; }
   std::span<const std::byte> bytes() const { return memory.bytes(); }
 
 private:
@@ -23,7 +26,7 @@ private:
 
   const Executable &executable;
   std::vector<size_t> offsets;
-  std::vector<bool> exposed;
+  std::vector<std::atomic<int64_t>> views;
   Memory memory;
 };
 

@@ -5,6 +5,7 @@
 
 #include "Backends/CPU/CPU.h"
 #include "Executor/Transforms/Passes.h"
+#include "Kernels/Fusion/Passes.h"
 #include "Plan/Transforms/Passes.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Legalize/Passes.h"
@@ -98,7 +99,7 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   if (options.optLevel != OptLevel::O0) {
     passes.addPass(cpu::createHoistPackingPass());
     passes.addPass(cpu::createJoinProductsPass());
-    passes.addPass(cpu::createOverwriteStatePass());
+    passes.addPass(kernels::createOverwriteStatePass());
     passes.addPass(plan::createPruneCallsPass());
   }
   if (options.optLevel == OptLevel::O2)

@@ -229,6 +229,10 @@ public:
     check(plait_session_state(get(), index, &tensor));
     return tensor;
   }
+  /// Ends the use of such a view, so that the tensor can stay on a GPU.
+  void releaseState(size_t index) {
+    check(plait_session_release_state(get(), index));
+  }
   void resetState() { check(plait_session_reset_state(get())); }
 
   int threads() const { return plait_session_threads(get()); }

@@ -468,10 +468,12 @@ int64_t plait_session_scratch_bytes(const plait_session *session);
 plait_error *plait_session_release_scratch(plait_session *session);
 
 /** One of the executable's `states`, in the session's own memory. Between calls
- * it may be read and written. So from then on a call on a GPU copies it there
- * and back. */
+ * it may be read and written. */
 plait_error *plait_session_state(plait_session *session, size_t index,
                                  DLTensor *tensor);
+/** Ends the use of one such view. While there is any, each call on a GPU copies
+ * the tensor there and back. Any thread may do this at any time. */
+plait_error *plait_session_release_state(plait_session *session, size_t index);
 /** Gives all state its first value again. */
 plait_error *plait_session_reset_state(plait_session *session);
 

@@ -168,12 +168,15 @@ def test_a_replay_is_of_its_own_sizes():
 
 
 @counts_calls
-def test_a_counted_loop_never_waits():
+@pytest.mark.parametrize("counter", [None, np.int16, np.int32])
+def test_a_counted_loop_never_waits(counter):
     def steps(x):
+        if counter:
+            return lax.fori_loop(counter(0), counter(20), lambda i, y: layer(y + i), x)
         return lax.scan(lambda y, i: (layer(y + i), y.argmax()), x, jnp.arange(20))[1]
 
     function = compile(steps, X)
-    assert function(X)[0].tolist() == steps(X).tolist()
+    np.testing.assert_allclose(function(X)[0], steps(X), atol=1e-3)
     assert counting(lambda: function(X), "waits", "bytes uploaded") == [1, X.nbytes]
 
 
@@ -211,6 +214,37 @@ def test_state_stays_on_the_gpu():
     assert counting(lambda: function(X), "bytes uploaded", "downloads") == [X.nbytes, 0]
     function.on_gpu(1)(X)
     np.testing.assert_allclose(function.state["total"], 3 * layer(X), atol=1e-5)
+    function(X)
+    assert counting(lambda: function(X), "downloads", "copies") == [0, 0]
+
+
+@counts_calls
+def test_a_light_function_leaves_large_state_on_the_gpu():
+    cache = np.zeros((2048, 512), np.float32)
+    programs = {
+        "write": export(lambda cache, x: lax.dynamic_update_slice(cache, x, (7, 0)), cache, X),
+        "read": export(lambda cache, x: x @ cache.T, cache, X),
+        "other": export(jnp.negative, X[0]),
+    }
+    file = plait.compile(programs, state="cache", **stand_in.options(False))
+    file["write"](X)
+    assert counting(lambda: (file["read"](X), file["write"](X)), "bytes uploaded") == [2 * X.nbytes]
+    np.testing.assert_allclose(file["read"](X)[0][:, 7:71], X @ X.T, atol=1e-3)
+    np.testing.assert_array_equal(file["other"].on_gpu()(X[0])[0], -X[0])
+
+
+@counts_calls
+def test_state_can_be_restored_after_a_failure(monkeypatch):
+    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 512"), np.float32)
+    function = compile(lambda s, x: s + x.sum(0), X[0], rows, prefer=True, state="s")
+    view = function.state["s"]
+    function(X[:1])
+    with monkeypatch.context() as patch, pytest.raises(plait.Error, match="no room"):
+        patch.setenv("PLAIT_STAND_IN_MEMORY", "1000")
+        function(X)
+    view[:] = 100
+    function(np.ones_like(X))
+    assert (view == 164).all()
 
 
 def test_a_view_of_state_is_never_stale():

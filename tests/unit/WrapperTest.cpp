@@ -171,6 +171,9 @@ TEST(WrapperTest, FunctionsShareASessionsState) {
     session.run({view(&x)});
   EXPECT_EQ(read(), 7);
   *static_cast<int *>(session.state(0).data) = 5;
+  session.releaseState(0);
+  EXPECT_THAT([&] { session.releaseState(0); },
+              throws(PLAIT_INVALID_ARGUMENT, "no view of the state"));
   EXPECT_EQ(read(), 5);
   session.resetState();
   EXPECT_EQ(read(), 0);

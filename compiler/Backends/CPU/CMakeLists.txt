@@ -7,7 +7,7 @@ plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=CPU")
 target_sources(PlaitCompiler PRIVATE
   Attention.cpp AttentionKernel.cpp CPU.cpp ChooseLayouts.cpp ComputedPanels.cpp ExpandMatmuls.cpp
   Generate.cpp HoistPacking.cpp JoinProducts.cpp JoinReductions.cpp LoopKernel.cpp
-  LoopSchedule.cpp MatmulKernel.cpp NarrowWeights.cpp OverwriteState.cpp PackContractions.cpp
+  LoopSchedule.cpp MatmulKernel.cpp NarrowWeights.cpp PackContractions.cpp
   Product.cpp RadixSort.cpp RunPrepare.cpp ScanKernel.cpp SinkTransposes.cpp SortKernel.cpp
   SortingNetwork.cpp SplitComponents.cpp SplitDepth.cpp SplitScatters.cpp Tasks.cpp Tiles.cpp
   Winograd.cpp)

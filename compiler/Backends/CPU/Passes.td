@@ -141,22 +141,6 @@ def ChooseLayoutsPass : Pass<"cpu-choose-layouts", "::mlir::ModuleOp"> {
   }];
 }
 
-def OverwriteStatePass : Pass<"cpu-overwrite-state", "::mlir::ModuleOp"> {
-  let summary = "Lets a kernel write a state's next value over the old one";
-  let description = [{
-    It can if it reads the state only at the index that it stores, as an optimizer's update does.
-
-    ```mlir
-    func.func @map0(%old: tensor<8xf32>, %x: tensor<8xf32>) -> tensor<8xf32>
-    ```
-    becomes
-    ```mlir
-    func.func @map1(%old: tensor<8xf32>, %x: tensor<8xf32>)
-        -> (tensor<8xf32> {plan.overwrites = 0})
-    ```
-  }];
-}
-
 def JoinReductionsPass : Pass<"cpu-join-reductions"> {
   let summary = "Makes one pass of reductions that read the same values";
   let description = [{

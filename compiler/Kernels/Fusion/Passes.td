@@ -106,3 +106,19 @@ def FusePass : Pass<"kernel-fuse", "::mlir::ModuleOp"> {
                  Option<"prefix", "prefix", "std::string", "", "Starts each kernel's name">];
   let dependentDialects = ["::plait::plan::PlanDialect"];
 }
+
+def OverwriteStatePass : Pass<"kernel-overwrite-state", "::mlir::ModuleOp"> {
+  let summary = "Lets a kernel write a state's next value over the old one";
+  let description = [{
+    It can if it reads the state only at the index that it stores, as an optimizer's update does.
+
+    ```mlir
+    func.func @map0(%old: tensor<8xf32>, %x: tensor<8xf32>) -> tensor<8xf32>
+    ```
+    becomes
+    ```mlir
+    func.func @map1(%old: tensor<8xf32>, %x: tensor<8xf32>)
+        -> (tensor<8xf32> {plan.overwrites = 0})
+    ```
+  }];
+}

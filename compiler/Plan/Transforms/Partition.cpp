@@ -4,6 +4,7 @@
 #include "Plan/Transforms/Placement.h"
 #include "Plan/Transforms/Weights.h"
 #include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 #include <map>
@@ -201,6 +202,15 @@ Operation *Partitioner::formCluster(int backend, ArrayRef<Operation *> ops,
   return cluster;
 }
 
+/// One zero may start a counter on the host and another on a device.
+void unshareInitialValues(scf::WhileOp loop) {
+  for (OpOperand &initial : loop->getOpOperands())
+    if (Operation *op = initial.get().getDefiningOp();
+        op && op->hasTrait<OpTrait::ConstantLike>() && !op->hasOneUse() &&
+        shapeOf(initial.get()).empty())
+      initial.set(OpBuilder(loop).clone(*op)->getResult(0));
+}
+
 struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
   using Base::Base;
 
@@ -223,6 +233,8 @@ struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
     // Even if it gets no op, the device has the callers' tensors to fetch.
     if (callers == Space::Device)
       moduleFor(*device, getOperation());
+    if (device != candidates.end())
+      getOperation().walk(unshareInitialValues);
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (failed(
               Partitioner(function, candidates).run(prefersDevices, callers)))

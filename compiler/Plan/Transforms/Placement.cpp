@@ -4,6 +4,7 @@
 #include "Plan/Transforms/Placement.h"
 
 #include "Plan/Transforms/Homes.h"
+#include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
@@ -86,10 +87,33 @@ double Placement::gainOf(Operation *op) const {
          own.getOverhead(op, ranges);
 }
 
+double Placement::busTimeOf(Value tensor) const {
+  return static_cast<double>(ranges.typicalOf(bytesOf(tensor.getType()))) /
+         kBytesPerNanosecond;
+}
+
 double Placement::transferCostOf(Value tensor, Space target) const {
-  auto bytes = static_cast<double>(ranges.typicalOf(bytesOf(tensor.getType())));
-  return (target == Space::Host ? kDownload : kUpload) +
-         bytes / kBytesPerNanosecond;
+  return (target == Space::Host ? kDownload : kUpload) + busTimeOf(tensor);
+}
+
+/// What a device's island gains if `use` needs `tensor` from the other space.
+double Placement::gainOfCrossing(Value tensor, Space home, OpOperand &use,
+                                 Space callers) {
+  auto argument = dyn_cast<BlockArgument>(tensor);
+  bool enters = argument && argument.getOwner() == &function.front();
+  bool leaves = home == Space::Device && isa<func::ReturnOp>(use.getOwner());
+  // Other functions share the state, and each that leaves it on the device
+  // spares them its bytes. A small one is no reason to go there.
+  if ((enters &&
+       function.getArgAttr(argument.getArgNumber(), stablehlo::kState)) ||
+      (leaves && function.getResultAttr(use.getOperandNumber(), kOverwrites)))
+    return busTimeOf(tensor);
+  // The caller's own tensor on the device is copied only for the host.
+  if (callers == Space::Device && (enters || leaves))
+    return transferCostOf(tensor, home);
+  return -transferCostOf(tensor,
+                         home == Space::Host ? Space::Device : Space::Host) *
+         runsOf(tensor.getParentBlock(), function);
 }
 
 void Placement::withdraw(Operation *op, StringRef reason) {
@@ -150,19 +174,9 @@ void Placement::withdrawIslands(int device, Space callers) {
     Space home = homes.of(tensor), wanted = homes.wantedBy(use);
     if (home == Space::Device && wanted == Space::Device)
       islands.unionSets(nodeOf(tensor), user);
-    if (home == wanted || !moved.insert(tensor).second)
-      return;
-    // The caller's own tensor on the device is copied only for the host.
-    bool isSpared = callers == Space::Device &&
-                    (home == Space::Device
-                         ? isa<func::ReturnOp>(use.getOwner())
-                         : isa<BlockArgument>(tensor) &&
-                               tensor.getParentBlock() == &function.front());
-    gains.emplace_back(home == Space::Device ? nodeOf(tensor) : user,
-                       isSpared
-                           ? transferCostOf(tensor, home)
-                           : -transferCostOf(tensor, wanted) *
-                                 runsOf(tensor.getParentBlock(), function));
+    if (home != wanted && moved.insert(tensor).second)
+      gains.emplace_back(home == Space::Device ? nodeOf(tensor) : user,
+                         gainOfCrossing(tensor, home, use, callers));
   };
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     for (OpOperand &use : op->getOpOperands()) {

@@ -35,7 +35,10 @@ private:
   Space spaceOf(mlir::Operation *op) const;
   bool followsUsers(mlir::Operation *op) const;
   double gainOf(mlir::Operation *op) const;
+  double busTimeOf(mlir::Value tensor) const;
   double transferCostOf(mlir::Value tensor, Space target) const;
+  double gainOfCrossing(mlir::Value tensor, Space home, mlir::OpOperand &use,
+                        Space callers);
   void withdraw(mlir::Operation *op, llvm::StringRef reason);
   void withdrawLoops(int device);
   void withdrawIslands(int device, Space callers);

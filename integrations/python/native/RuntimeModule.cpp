@@ -133,6 +133,17 @@ private:
   std::shared_ptr<plait_executable> handle;
 };
 
+/// Lives as long as the array that shows a tensor of state.
+struct StateView {
+  ~StateView() {
+    plait_error_destroy(plait_session_release_state(session, index));
+  }
+
+  nb::object runner;
+  plait_session *session;
+  size_t index;
+};
+
 /// A file with sessions of its own.
 class Runner {
 public:
@@ -168,8 +179,10 @@ public:
     for (size_t index = 0; index < file.info().state_count; ++index) {
       DLTensor tensor;
       check(plait_session_state(sessions().first(), index, &tensor));
-      arrays[file.info().states[index]->name] =
-          borrowArray(tensor, nb::find(this));
+      nb::capsule owner(
+          new StateView{nb::find(this), sessions().first(), index},
+          [](void *view) noexcept { delete static_cast<StateView *>(view); });
+      arrays[file.info().states[index]->name] = borrowArray(tensor, owner);
     }
     return arrays;
   }

@@ -4,6 +4,7 @@
 #include "Tensors.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace plait::runtime::cuda {
 
@@ -34,13 +35,15 @@ void DeviceSession::unpin() {
 }
 
 /// Where the system refuses, downloads are only slower.
-void DeviceSession::pin(std::span<std::byte> memory) {
-  if (memory.size() <= pinnedBytes)
+void DeviceSession::pin(const Call &call) {
+  size_t needed = std::min<size_t>(call.pinnedBytes, call.hostScratch.size());
+  if (needed <= pinnedBytes)
     return;
   unpin();
-  if (cuMemHostRegister_v2.unchecked(memory.data(), memory.size(), 0) == 0)
-    pinned.reset(memory.data());
-  pinnedBytes = memory.size();
+  pinnedBytes = std::min(std::bit_ceil(needed), call.hostScratch.size());
+  if (cuMemHostRegister_v2.unchecked(call.hostScratch.data(), pinnedBytes, 0) ==
+      0)
+    pinned.reset(call.hostScratch.data());
 }
 
 void DeviceSession::bringHome(size_t number) {
@@ -57,7 +60,7 @@ void DeviceSession::copy(void *target, bool toDevice, const void *source,
 }
 
 void DeviceSession::placeWeightsAndState(const Call &call) {
-  const std::vector<uint32_t> &onDevice = call.body.device->buffers;
+  const std::vector<uint32_t> &onDevice = call.work.buffers;
   buffers.assign(call.buffers.begin(), call.buffers.end());
   size_t place = 0;
   for (const DLTensor *weight : call.weights) {
@@ -75,7 +78,7 @@ void DeviceSession::placeWeightsAndState(const Call &call) {
 }
 
 void DeviceSession::planMoves(const Call &call) {
-  const std::vector<uint32_t> &onDevice = call.body.device->buffers;
+  const std::vector<uint32_t> &onDevice = call.work.buffers;
   moves.clear();
   // On the host and on the device.
   std::array<size_t, 2> ends = {0, roomFor(call.scratchBytes)};
@@ -115,7 +118,7 @@ void DeviceSession::planMoves(const Call &call) {
 }
 
 void DeviceSession::enqueue(const Call &call, const Code &code) {
-  pin(call.pinned);
+  pin(call);
   placeWeightsAndState(call);
   planMoves(call);
   for (const Move &move : moves)
@@ -125,11 +128,11 @@ void DeviceSession::enqueue(const Call &call, const Code &code) {
 
   bool succeeded = true;
   auto launch = [&] { return succeeded = code(buffers.data(), arena.get()); };
-  if (call.mayReplay && Replays::areOn() && call.body.device->replays) {
+  if (call.mayReplay && Replays::areOn() && call.work.replays) {
     key.assign(call.symbols.begin(), call.symbols.end());
-    key.push_back(reinterpret_cast<intptr_t>(&call.body));
+    key.push_back(reinterpret_cast<intptr_t>(&call.work));
     key.push_back(reinterpret_cast<intptr_t>(arena.get()));
-    for (uint32_t place : call.body.device->buffers)
+    for (uint32_t place : call.work.buffers)
       key.push_back(reinterpret_cast<intptr_t>(buffers[place]));
     replays.run(key, queue, std::ref(launch));
   } else {
@@ -153,7 +156,13 @@ void DeviceSession::run(const Call &call, const Code &code) {
   OnDevice current(device);
   try {
     enqueue(call, code);
+    for (uint32_t number : call.states)
+      if (state.isViewed(number))
+        copiesOfState.bringHome(state.bytesOf(number));
   } catch (...) {
+    for (uint32_t number : call.states)
+      if (state.isViewed(number))
+        forgetState(number);
     // The caller may free its tensors next.
     settle();
     throw;

@@ -21,11 +21,13 @@ public:
   ~DeviceSession() { settle(); }
 
   struct Call {
-    const format::BodyT &body;
+    /// It also tells bodies apart.
+    const format::DeviceWorkT &work;
     std::span<const int64_t> symbols;
     int64_t scratchBytes;
-    /// The start of the host's scratch.
-    std::span<std::byte> pinned;
+    /// Downloads go to its first `pinnedBytes`.
+    std::span<std::byte> hostScratch;
+    int64_t pinnedBytes;
     /// As generated code takes them, but all where the caller has them.
     std::span<void *const> buffers;
     /// For each argument and then each result, its place among those.
@@ -52,7 +54,10 @@ public:
 
   /// Afterwards the host has the latest value of this tensor of state.
   void bringHome(size_t number);
-  void forgetState() { copiesOfState.forget(); }
+  /// Makes the host's value the latest.
+  void forgetState(size_t number) {
+    copiesOfState.forget(state.bytesOf(number));
+  }
 
   int device;
   std::shared_ptr<const Program> program;
@@ -67,7 +72,7 @@ private:
     bool isOnDevice, copyIsOnDevice, isResult;
   };
 
-  void pin(std::span<std::byte> memory);
+  void pin(const Call &call);
   void placeWeightsAndState(const Call &call);
   void planMoves(const Call &call);
   void enqueue(const Call &call, const Code &code);

@@ -22,9 +22,9 @@ void DeviceState::bringHome(std::span<std::byte> home) {
   found->second.isLatest = false;
 }
 
-void DeviceState::forget() {
-  for (auto &[home, copy] : copies)
-    copy.isLatest = false;
+void DeviceState::forget(std::span<std::byte> home) {
+  if (auto found = copies.find(home.data()); found != copies.end())
+    found->second.isLatest = false;
 }
 
 } // namespace plait::runtime::cuda

@@ -18,8 +18,8 @@ public:
   void *takeOver(std::span<std::byte> home);
   /// Its latest value is then on the host.
   void bringHome(std::span<std::byte> home);
-  /// For when the host has new values for all.
-  void forget();
+  /// Makes the host's value the latest.
+  void forget(std::span<std::byte> home);
 
 private:
   struct Copy {

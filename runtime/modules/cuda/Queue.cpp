@@ -27,26 +27,24 @@ void Queue::wait() {
 
 /// The value travels in the command. So a loop can hand the GPU its counter any
 /// number of times, and never waits for pinned memory to come free.
-bool Queue::setScalar(std::byte *target, const std::byte *source,
+void Queue::setScalar(std::byte *target, const std::byte *source,
                       size_t bytes) {
-  if (bytes == 1) {
-    cuMemsetD8Async(target, static_cast<unsigned char>(*source), 1, stream());
-    return true;
-  }
   uint32_t word = 0;
-  if (bytes > sizeof(int64_t) ||
-      (bytes | reinterpret_cast<uintptr_t>(target)) % sizeof(word) != 0)
-    return false;
+  if ((bytes | reinterpret_cast<uintptr_t>(target)) % sizeof(word) != 0) {
+    for (size_t done = 0; done < bytes; ++done)
+      cuMemsetD8Async(target + done, static_cast<unsigned char>(source[done]),
+                      1, stream());
+    return;
+  }
   for (size_t done = 0; done < bytes; done += sizeof(word)) {
     std::memcpy(&word, source + done, sizeof(word));
     cuMemsetD32Async(target + done, word, 1, stream());
   }
-  return true;
 }
 
 void Queue::upload(std::byte *target, const std::byte *source, size_t bytes) {
-  if (setScalar(target, source, bytes))
-    return;
+  if (bytes <= sizeof(int64_t))
+    return setScalar(target, source, bytes);
   for (size_t done = 0; done < bytes; done += kPiece) {
     size_t piece = std::min(bytes - done, kPiece);
     if (pinnedInUse + piece > pinnedBytes) {

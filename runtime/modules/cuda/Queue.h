@@ -56,7 +56,7 @@ public:
   std::shared_ptr<void> products, convolutions;
 
 private:
-  bool setScalar(std::byte *target, const std::byte *source, size_t bytes);
+  void setScalar(std::byte *target, const std::byte *source, size_t bytes);
   void upload(std::byte *target, const std::byte *source, size_t bytes);
 
   Owned<cuStreamDestroy_v2> own;

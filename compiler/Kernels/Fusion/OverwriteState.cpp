@@ -1,16 +1,16 @@
-#include "Backends/CPU/CPU.h"
+#include "Kernels/Fusion/Passes.h"
 
 #include "Kernels/Accesses.h"
+#include "Kernels/Kernel.h"
 #include "Plan/Transforms/Aliases.h"
 #include "mlir/Analysis/SliceAnalysis.h"
 
 using namespace mlir;
-using namespace plait::kernels;
 
-namespace plait::cpu {
+namespace plait::kernels {
 
 #define GEN_PASS_DEF_OVERWRITESTATEPASS
-#include "Backends/CPU/Passes.h.inc"
+#include "Kernels/Fusion/Passes.h.inc"
 
 namespace {
 
@@ -19,9 +19,7 @@ namespace {
 bool canOverwrite(func::FuncOp kernel, BlockArgument old, unsigned result) {
   SetVector<Operation *> readers;
   getForwardSlice(old, &readers);
-  return isa_and_nonnull<BackendAttr>(
-             kernel->getParentOp()->getAttr(plan::kBackend)) &&
-         old.getType() == kernel.getResultTypes()[result] &&
+  return old.getType() == kernel.getResultTypes()[result] &&
          !kernel.getResultAttr(result, plan::kOverwrites) &&
          !isAlwaysStored(rootOf(kernel)) &&
          llvm::none_of(readers, needsStoredOperands) &&
@@ -60,7 +58,8 @@ void Overwriter::follow(Value next, Value old) {
   BlockArgument argument = callee.getArgument(readers[0]->getOperandNumber());
   if (!callee->hasAttr(kKernel))
     follow(callee.front().getTerminator()->getOperand(result), argument);
-  else if (canOverwrite(callee, argument, result))
+  else if (isa<FlatSymbolRefAttr>(call.getCallee()) &&
+           canOverwrite(callee, argument, result))
     mark(call, callee, result, argument.getArgNumber());
 }
 
@@ -74,7 +73,7 @@ void Overwriter::mark(plan::CallOp call, func::FuncOp kernel, unsigned result,
   if (!variant) {
     variant = copy.release();
     addKernel(symbols.getSymbolTable(kernel->getParentOp()), variant,
-              kernel.getName().take_while(llvm::isAlpha));
+              kernel.getName().rtrim("0123456789"));
   }
   call.setCalleeAttr(SymbolRefAttr::get(variant));
 }
@@ -91,4 +90,4 @@ struct OverwriteStatePass : impl::OverwriteStatePassBase<OverwriteStatePass> {
 };
 
 } // namespace
-} // namespace plait::cpu
+} // namespace plait::kernels

@@ -1,5 +1,5 @@
 // RUN: plait-opt %s --stablehlo-to-executable='cpu=x86-64-v3 state=arg0,arg1' \
-// RUN:   --mlir-print-ir-after=cpu-overwrite-state -o /dev/null 2>&1 | FileCheck %s
+// RUN:   --mlir-print-ir-after=kernel-overwrite-state -o /dev/null 2>&1 | FileCheck %s
 
 !a = tensor<4096xf32>
 !b = tensor<5000xf32>
