@@ -65,12 +65,12 @@ def jit(work: Workload, watch: Stopwatch) -> Call:
     return lambda: jax.tree.leaves(jax.block_until_ready(compiled(*args)))
 
 
-def plait_static(work: Workload, watch: Stopwatch) -> Call:
+def plait_static(work: Workload, watch: Stopwatch, host: str = "native") -> Call:
     import plait
 
     exported, inputs = export(work)
     with watch.running():
-        executable = plait.compile(exported)
+        executable = plait.compile(exported, host=host)
     return lambda: executable(*inputs)
 
 
@@ -215,6 +215,7 @@ ENGINES: dict[str, Callable[[Workload, Stopwatch], Call]] = {
     "plait": plait_static,
     "plait-dynamic": plait_dynamic,
     "plait-jax": jit,
+    "plait-lua": partial(plait_static, host="lua"),
     "plait-cuda": plait_on_gpu,
 }
 #: JAX's platform, for the engines that do not want "cpu".

@@ -140,4 +140,8 @@ def cuda(program: Program, inputs: Sequence[np.ndarray]) -> Any:
     return plait(program, inputs, **stand_in.options())
 
 
-ENGINES = {"plait": plait, "cuda": cuda, "xla": xla}
+def lua(program: Program, inputs: Sequence[np.ndarray]) -> Any:
+    return plait(program, inputs, host="lua")
+
+
+ENGINES = {"plait": plait, "lua": lua, "cuda": cuda, "xla": xla}

@@ -23,6 +23,7 @@ add_library(PlaitRuntime
   modules/Check.cpp
   modules/Handlers.cpp
   modules/Modules.cpp
+  modules/SharedLibrary.cpp
   modules/cuda/Cublas.cpp
   modules/cuda/Cudnn.cpp
   modules/cuda/DeviceSession.cpp
@@ -30,7 +31,6 @@ add_library(PlaitRuntime
   modules/cuda/DeviceTensors.cpp
   modules/cuda/Driver.cpp
   modules/cuda/Launch.cpp
-  modules/cuda/Library.cpp
   modules/cuda/Program.cpp
   modules/cuda/Queue.cpp
   modules/cuda/Replays.cpp
@@ -38,7 +38,8 @@ add_library(PlaitRuntime
   modules/lapack/ErrorHandler.cpp
   modules/lapack/Fortran.cpp
   modules/lapack/Library.cpp
-  modules/lapack/Routines.cpp)
+  modules/lapack/Routines.cpp
+  modules/lua/Script.cpp)
 plait_public_library(PlaitRuntime Runtime)
 
 target_compile_definitions(PlaitRuntime PRIVATE PLAIT_VERSION="${PROJECT_VERSION}")

@@ -21,25 +21,29 @@ std::string signatureOf(const format::FunctionT &function) {
                 results);
 }
 
-/// Each is such as "main: batch = 1, length = 16". All variants have the same.
+/// Such as "main" or "main: batch = 1, length = 16".
+std::string nameOf(const format::BodyT &body, const format::HeaderT &header) {
+  const format::FunctionT &function = *header.functions[body.function];
+  return concat(function.name, body.fixed.empty() ? "" : ": ",
+                join(body.fixed, [&](format::FixedSize fixed) {
+                  return concat(function.symbols[fixed.symbol()]->name, " = ",
+                                fixed.value());
+                }));
+}
+
+/// All variants have the same.
 std::vector<std::string> describeFixedSizes(const format::HeaderT &header) {
   std::vector<std::string> texts;
-  for (const auto &body : header.variants.front()->bodies) {
-    const format::FunctionT &function = *header.functions[body->function];
+  for (const auto &body : header.variants.front()->bodies)
     if (!body->fixed.empty())
-      texts.push_back(concat(
-          function.name, ": ", join(body->fixed, [&](format::FixedSize fixed) {
-            return concat(function.symbols[fixed.symbol()]->name, " = ",
-                          fixed.value());
-          })));
-  }
+      texts.push_back(nameOf(*body, header));
   return texts;
 }
 
 class Describer {
 public:
-  explicit Describer(std::pmr::memory_resource &storage)
-      : allocator(&storage) {}
+  Describer(std::span<const std::byte> file, std::pmr::memory_resource &storage)
+      : file(file), allocator(&storage) {}
 
   plait_executable_info describe(const FileContents &contents);
 
@@ -127,15 +131,30 @@ private:
             deviceScratch};
   }
 
-  plait_variant_info describe(const format::VariantT &variant) {
-    return {variant.architecture.c_str(), variant.cpu.c_str(),
-            variant.features.size(), list(variant.features), deviceOf(variant)};
+  plait_script_info describe(const format::BodyT &body,
+                             const format::HeaderT &header) {
+    const format::SegmentT &text = *header.segments[body.script->segment];
+    return {keep(nameOf(body, header)),
+            reinterpret_cast<const char *>(file.data() + text.offset)};
+  }
+
+  plait_variant_info describe(const format::VariantT &variant,
+                              const format::HeaderT &header) {
+    bool hasScripts = std::ranges::all_of(
+        variant.bodies, [](const auto &body) { return bool{body->script}; });
+    return {variant.architecture.c_str(),
+            variant.cpu.c_str(),
+            variant.features.size(),
+            list(variant.features),
+            deviceOf(variant),
+            hasScripts ? variant.bodies.size() : 0,
+            hasScripts ? list(variant.bodies, header) : nullptr};
   }
 
   static plait_segment_info describe(const format::SegmentT &segment) {
     constexpr const char *kAccess[] = {"read-only",     "code", "mutable",
                                        "uninitialized", "ir",   "device-data",
-                                       "device-code"};
+                                       "device-code",   "lua"};
     return {segment.name.c_str(), kAccess[static_cast<size_t>(segment.access)],
             static_cast<int64_t>(segment.size), segment.alignment};
   }
@@ -155,6 +174,7 @@ private:
             kernel.location.c_str(), kernel.on_device};
   }
 
+  std::span<const std::byte> file;
   std::pmr::polymorphic_allocator<> allocator;
 };
 
@@ -174,7 +194,7 @@ plait_executable_info Describer::describe(const FileContents &contents) {
   info.module_count = header.modules.size();
   info.modules = list(header.modules);
   info.variant_count = header.variants.size();
-  info.variants = list(header.variants);
+  info.variants = list(header.variants, header);
   info.segment_count = header.segments.size();
   info.segments = list(header.segments);
   info.kernel_count = header.kernels.size();
@@ -200,8 +220,9 @@ plait_executable_info Describer::describe(const FileContents &contents) {
 } // namespace
 
 plait_executable_info describe(const FileContents &contents,
+                               std::span<const std::byte> file,
                                std::pmr::monotonic_buffer_resource &storage) {
-  return Describer(storage).describe(contents);
+  return Describer(file, storage).describe(contents);
 }
 
 } // namespace plait::runtime

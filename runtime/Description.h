@@ -12,6 +12,7 @@ namespace plait::runtime {
 /// Everything but the fields `name`, `file_bytes` and `chosen_variant`. The
 /// description points into `contents` and `storage`.
 plait_executable_info describe(const FileContents &contents,
+                               std::span<const std::byte> file,
                                std::pmr::monotonic_buffer_resource &storage);
 
 } // namespace plait::runtime

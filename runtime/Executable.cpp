@@ -14,7 +14,7 @@ Executable::Executable(Memory file, std::string name,
     : file(std::move(file)), name(std::move(name)),
       contents(readFile(bytes(), this->name)), weights(std::move(weights)) {
   bindArguments();
-  description = describe(contents, descriptionStorage);
+  description = describe(contents, bytes(), descriptionStorage);
   description.name = this->name.c_str();
   description.file_bytes = static_cast<int64_t>(bytes().size());
   for (const auto &segment : header().segments)
@@ -42,7 +42,9 @@ void Executable::bindArguments() {
       std::ranges::none_of(firstValues, std::identity()))
     refuse("none of the ", counted(weights->list().size(), "weight"),
            " has the name of an argument of ", name, ": ",
-           describe(contents, descriptionStorage).functions[0]->signature);
+           describe(contents, bytes(), descriptionStorage)
+               .functions[0]
+               ->signature);
 }
 
 std::span<const std::byte> Executable::firstValueOf(size_t state) const {
@@ -63,6 +65,8 @@ modulesOf(const format::VariantT &variant) {
     if (std::string_view module = format::moduleOf(relocation->import_);
         std::ranges::count(modules, module) == 0)
       modules.push_back(module);
+  if (variant.bodies.front()->script)
+    modules.push_back("lua");
   std::erase(modules, "");
   return modules;
 }

@@ -43,6 +43,11 @@ public:
   std::span<const std::byte> contentsOf(const format::SegmentT &segment) const {
     return bytes().subspan(segment.offset, segment.size);
   }
+  /// Of a segment that ends in a zero, without that.
+  std::string_view textOf(uint32_t segment) const {
+    return {static_cast<const char *>(segmentAddresses[segment]),
+            header().segments[segment]->size - 1};
+  }
   /// For each argument that the function's code takes, its weight, or null if
   /// callers pass it.
   const std::vector<const DLTensor *> &boundArguments(size_t function) const {
@@ -54,8 +59,8 @@ public:
 
   /// The body that serves a call with these values of the symbols.
   const format::BodyT &findBody(size_t function, const int64_t *symbols) const;
-  format::NativeFunction entryPoint(const format::BodyT &body) const {
-    return reinterpret_cast<format::NativeFunction>(code.data() + body.offset);
+  format::NativeFunction codeAt(uint64_t offset) const {
+    return reinterpret_cast<format::NativeFunction>(code.data() + offset);
   }
   /// Null if the file carries no cluster's IR.
   Specializations *specializations() const { return specialized.get(); }

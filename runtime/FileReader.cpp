@@ -233,12 +233,26 @@ private:
     }
   }
 
+  void checkText(uint32_t number, format::Access access,
+                 std::string_view what) const {
+    const format::SegmentT &text = segment(number);
+    require(text.access == access && text.size > 0 &&
+                file[text.offset + text.size - 1] == std::byte{0},
+            "segment ", text.name, " is not ", what);
+  }
+
+  void checkScript(const format::BodyT &body, uint64_t codeSize) const {
+    checkText(body.script->segment, format::Access::Lua, "Lua");
+    require(fits(body.first_kernel, body.script->kernels.size(),
+                 header.kernels.size()),
+            "a script has kernels that the header does not list");
+    for (uint64_t offset : body.script->kernels)
+      require(offset < codeSize, "a kernel lies outside the code");
+  }
+
   void checkDeviceWork(const format::DeviceWorkT &work,
                        const format::FunctionT &function) const {
-    const format::SegmentT &code = segment(work.segment);
-    require(code.access == format::Access::DeviceCode && code.size > 0 &&
-                file[code.offset + code.size - 1] == std::byte{0},
-            "segment ", code.name, " is not code for a device");
+    checkText(work.segment, format::Access::DeviceCode, "code for a device");
     for (uint32_t size : {work.scratch, work.pinned_scratch})
       requireIndex(size, function.sizes.size(), "size");
     require(std::ranges::is_sorted(work.buffers),
@@ -261,6 +275,8 @@ private:
         requireIndex(fixed.symbol(), countEntrySymbols(function), "symbol");
       if (body->device)
         checkDeviceWork(*body->device, function);
+      if (body->script)
+        checkScript(*body, codeSize);
       if (body->fixed.empty())
         isServed[body->function] = true;
     }

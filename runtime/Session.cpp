@@ -99,8 +99,8 @@ private:
       return general;
     call.specialized = call.executable->specializations()->find(
         call.body->first_cluster + cluster, call.entry->entrySymbols());
-    return call.specialized ? call.specialized->entryPoint(
-                                  call.specialized->findBody(0, nullptr))
+    return call.specialized ? call.specialized->codeAt(
+                                  call.specialized->findBody(0, nullptr).offset)
                             : general;
   }
 
@@ -359,6 +359,10 @@ void Session::call(const plait_function_info *function,
   reserveScratch(entry.valueOf(body.scratch),
                  executable->info().functions[index]->max_scratch_bytes);
 
+  lua::Script *script =
+      body.script ? &scripts.try_emplace(&body, *executable, body).first->second
+                  : nullptr;
+
   FloatingPointMode mode(subnormalsOf(*executable));
   Call context(*this, limits, &entry, &body);
   // Callers that always ask `should_stop` should not pay for it in a tiny call.
@@ -368,8 +372,10 @@ void Session::call(const plait_function_info *function,
   auto run = [&](void *const *addresses, void *deviceScratch) {
     context.deviceScratch = deviceScratch;
     context.failure = nullptr;
-    status = executable->entryPoint(body)(&context, addresses, entry.symbols(),
-                                          scratch.data());
+    status = script ? script->run(context, {addresses, buffers.size()},
+                                  entry.symbols(), scratch.data())
+                    : executable->codeAt(body.offset)(
+                          &context, addresses, entry.symbols(), scratch.data());
     return status == 0 && !context.failure;
   };
   if (status == 0 && device) {

@@ -5,6 +5,7 @@
 #include "EntryChecks.h"
 #include "State.h"
 #include "modules/cuda/DeviceSession.h"
+#include "modules/lua/Script.h"
 
 #include <atomic>
 #include <memory>
@@ -61,6 +62,8 @@ private:
   /// Those of the latest call, if it succeeded and they still hold its sizes.
   const EntryChecks *finished = nullptr;
   Memory scratch;
+  /// Each is read at its first call.
+  std::map<const format::BodyT *, lua::Script> scripts;
   /// Null unless the executable uses a GPU.
   std::unique_ptr<cuda::DeviceSession,
                   cuda::DeleteOnDevice<cuda::DeviceSession>>

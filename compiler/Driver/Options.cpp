@@ -17,6 +17,8 @@ SmallVector<StringRef> getSpellings(Target) {
 
 SmallVector<StringRef> getSpellings(OptLevel) { return {"0", "1", "2"}; }
 
+SmallVector<StringRef> getSpellings(Host) { return {"native", "lua"}; }
+
 static SmallVector<StringRef> getSpellings(bool) { return {"false", "true"}; }
 
 template <typename Choice>
@@ -89,8 +91,8 @@ Error TaskOptions::set(StringRef name, StringRef value) {
   }
   return assignByName(
       name, value, compile.bounds, compile.targets, compile.preferTarget,
-      compile.deviceArrays, compile.cpus, compile.entry, compile.weights,
-      compile.state, compile.memoryLimit, compile.specialize,
+      compile.deviceArrays, compile.cpus, compile.host, compile.entry,
+      compile.weights, compile.state, compile.memoryLimit, compile.specialize,
       compile.specializeFor, compile.optLevel, compile.customCalls,
       compile.flushSubnormals, compile.keepTokens, compile.keepLaunches,
       compile.keepDeviceIR, compile.plantFault, debug.printIRBefore,

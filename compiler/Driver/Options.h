@@ -10,10 +10,12 @@
 namespace plait {
 
 enum class OptLevel { O0, O1, O2 };
+enum class Host { Native, Lua };
 
 /// How options spell each enumerator, in the order of declaration.
 llvm::SmallVector<llvm::StringRef> getSpellings(Target);
 llvm::SmallVector<llvm::StringRef> getSpellings(OptLevel);
+llvm::SmallVector<llvm::StringRef> getSpellings(Host);
 
 /// Parses and prints an enum by its spellings. `llvm::cl::values` would not do:
 /// a ListOption parses elements with a second parser, which never gets them.
@@ -46,6 +48,9 @@ struct CompileOptions : mlir::PassPipelineOptions<CompileOptions> {
       llvm::cl::desc("Callers keep arguments and results on the GPU")};
   ListOption<std::string> cpus{
       *this, "cpu", llvm::cl::desc("Processors; none means this machine")};
+  Option<Host, EnumParser<Host>> host{
+      *this, "host", llvm::cl::desc("What the program between kernels is"),
+      llvm::cl::init(Host::Native)};
   Option<std::string> entry{
       *this, "entry",
       llvm::cl::desc("The functions, with commas between; none means main")};

@@ -135,13 +135,16 @@ static void addGeneration(OpPassManager &passes,
 
   // The host program, and machine code for all of it.
   passes.addPass(executor::createFromPlanPass());
-  if (options.optLevel != OptLevel::O0 && !options.keepLaunches)
+  if (options.optLevel != OptLevel::O0 && !options.keepLaunches &&
+      options.host == Host::Native)
     passes.addPass(executor::createInlineLoopsPass());
   if (options.specialize) {
     passes.addPass(executor::createAddDispatchPass({llvm::formatv(
         "opt-level={0}", llvm::to_underlying(options.optLevel.getValue()))}));
     passes.addPass(executor::createFuseCompileExecutePass());
   }
+  if (options.host == Host::Lua)
+    passes.addPass(executor::createToLuaPass());
   passes.addPass(executor::createToLLVMPass());
   passes.addPass(executor::createCompilePass(
       {.effort = static_cast<int>(options.optLevel.getValue())}));

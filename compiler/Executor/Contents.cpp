@@ -58,10 +58,13 @@ public:
 private:
   uint32_t addSegment(const Twine &name, Access access, uint64_t size,
                       std::function<void(Bytes)> filler);
+  uint32_t addText(const Twine &name, Access access, StringRef text);
   LogicalResult addFunction(ExportOp entry);
   LogicalResult addState(StateOp op, format::FunctionT &function);
   uint64_t addImage(ImageOp image, unsigned variant);
   void addDevice(ExportOp entry, DeviceCodeOp code, format::BodyT &body);
+  void addScript(ScriptOp op, ImageOp image, uint64_t start,
+                 format::BodyT &body);
   void addLists(ModuleOp module);
   LogicalResult add(const Unit &unit);
 
@@ -84,6 +87,13 @@ uint32_t Gatherer::addSegment(const Twine &name, Access access, uint64_t size,
   segment.size = size;
   contents.fillers.push_back(std::move(filler));
   return header.segments.size() - 1;
+}
+
+/// With the zero that ends it.
+uint32_t Gatherer::addText(const Twine &name, Access access, StringRef text) {
+  return addSegment(name, access, text.size() + 1, [text](Bytes target) {
+    *llvm::copy(text, target.begin()) = 0;
+  });
 }
 
 LogicalResult Gatherer::addState(StateOp op, format::FunctionT &function) {
@@ -179,11 +189,7 @@ void Gatherer::addDevice(ExportOp entry, DeviceCodeOp code,
   device.module_ = code.getModule();
   for (StringRef name : code.getKernels().getAsValueRange<StringAttr>())
     device.kernels.emplace_back(name);
-  // With the zero that ends it.
-  StringRef text = code.getCode();
-  device.segment = addSegment(
-      "device_code", Access::DeviceCode, text.size() + 1,
-      [text](Bytes target) { *llvm::copy(text, target.begin()) = 0; });
+  device.segment = addText("device_code", Access::DeviceCode, code.getCode());
   auto nodeOf = [&](SizeAttr bytes) {
     return signatures[body.function].node(bytes ? bytes.getValue() : 0);
   };
@@ -194,6 +200,16 @@ void Gatherer::addDevice(ExportOp entry, DeviceCodeOp code,
   llvm::append_range(device.buffers,
                      entry.getOnDevice().value_or(ArrayRef<int64_t>()));
   device.replays = entry.getLaunches();
+}
+
+void Gatherer::addScript(ScriptOp op, ImageOp image, uint64_t start,
+                         format::BodyT &body) {
+  include(header.modules, "lua");
+  body.script = std::make_unique<format::ScriptT>();
+  body.script->segment = addText("script", Access::Lua, op.getText());
+  body.script->stack_bytes = op.getStack();
+  for (auto kernel : op->getBlock()->getOps<KernelOp>())
+    body.script->kernels.push_back(start + image.getOffsetOf(kernel.getName()));
 }
 
 void Gatherer::addLists(ModuleOp module) {
@@ -230,7 +246,11 @@ LogicalResult Gatherer::add(const Unit &unit) {
       include(header.targets, target);
     format::BodyT &body = append(header.variants[unit.variant]->bodies);
     body.function = function;
-    body.offset = start + image.getOffsetOf(entry.getFunction());
+    for (auto script : module.getOps<ScriptOp>())
+      if (script.getFunction() == entry.getFunction())
+        addScript(script, image, start, body);
+    body.offset =
+        start + (body.script ? 0 : image.getOffsetOf(entry.getFunction()));
     body.scratch = signatures[function++].addScratch(entry);
     for (auto [symbol, value] : unit.fixed)
       body.fixed.emplace_back(symbol, value);

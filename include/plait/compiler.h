@@ -63,6 +63,7 @@ void plait_compile_options_destroy(plait_compile_options *options);
 ///   device-arrays  true or false: callers keep their tensors on the GPU
 ///   keep-device-ir  true or false: PTX carries its LLVM IR, for tests
 ///   cpu        list of processors, such as x86-64-v3; default: this machine
+///   host       native (the default) or lua: what runs between the kernels
 ///   entry      the functions to compile, with commas between; default: main,
 ///              or the only one
 ///   weights    a safetensors file, index or folder, whose tensors take the

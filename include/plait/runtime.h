@@ -141,6 +141,13 @@ typedef struct plait_function_info {
   int64_t max_device_scratch_bytes;
 } plait_function_info;
 
+/** A host program in Lua. */
+typedef struct plait_script_info {
+  /** What it serves, such as "main" or "main: batch = 1". */
+  const char *name;
+  const char *text;
+} plait_script_info;
+
 /** The program's code for one kind of processor. */
 typedef struct plait_variant_info {
   const char *architecture;
@@ -149,13 +156,16 @@ typedef struct plait_variant_info {
   const char *const *features;
   /** "cuda" if it also needs a GPU, and else empty. */
   const char *device;
+  /** None if the host program is native code. */
+  size_t script_count;
+  const plait_script_info *const *scripts;
 } plait_variant_info;
 
 /** A stretch of the file that holds code or data. */
 typedef struct plait_segment_info {
   const char *name;
-  /** "read-only", "code", "ir", for state "mutable" or "uninitialized", or for
-   * a GPU "device-data" or "device-code". */
+  /** "read-only", "code", "lua", "ir", for state "mutable" or "uninitialized",
+   * or for a GPU "device-data" or "device-code". */
   const char *access;
   int64_t bytes;
   int64_t alignment;

@@ -5,6 +5,7 @@
 #include "modules/cuda/Functions.h"
 #include "modules/lapack/Library.h"
 #include "modules/lapack/Routines.h"
+#include "modules/lua/Script.h"
 
 namespace plait::runtime {
 
@@ -15,6 +16,7 @@ static const Module *findModule(std::string_view name) {
       cuda::kProductModule,
       {"custom", [] {}, findCustomFunction},
       {"lapack", lapack::openLibrary, lapack::findFunction},
+      lua::kModule,
   };
   for (const Module &module : kModules)
     if (module.name == name)

@@ -35,7 +35,7 @@ template <typename B>
 constexpr bool kIsAlike<void **, B *> = sizeof(B) == sizeof(void *);
 
 template <typename R, typename... As, typename S, typename... Bs>
-constexpr bool isSameCall(ours::Function<R(As...)> *, S (*)(Bs...)) {
+constexpr bool isSameCall(plait::runtime::Function<R(As...)> *, S (*)(Bs...)) {
   return (kIsAlike<R, S> && ... && kIsAlike<As, Bs>);
 }
 

@@ -90,7 +90,7 @@ TEST_F(DriverTest, OptionsPrintAndParseAsOneString) {
   std::string text = toString(options.compile);
   EXPECT_EQ(text, "bound={batch=1..32,length=1..64..512,arg0.1=2..3} "
                   "cpu={x86-64-v3} custom-call={mine} device-arrays=false "
-                  "entry={my step} flush-subnormals=false "
+                  "entry={my step} flush-subnormals=false host=native "
                   "keep-device-ir=false keep-launches=false "
                   "keep-tokens=false memory-limit= opt-level=0 plant-fault= "
                   "prefer-target=false specialize=false   target={cpu,cpu}");

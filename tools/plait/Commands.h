@@ -41,7 +41,8 @@ void verifyCommand(const Invocation &invocation, const VerifyOptions &options);
 /// Also writes a page, unless `htmlPath` is empty.
 void explainCommand(const Source &source, bool asJSON,
                     const std::string &htmlPath);
-void inspectCommand(const std::string &path, bool asJSON);
+enum class Listing : uint8_t { Text, JSON, Lua };
+void inspectCommand(const std::string &path, Listing listing);
 
 /// Such as "weights 86 MiB, scratch at most 151 MiB, 23 kernels for x86-64-v4".
 std::string summarize(const plait_executable_info &info);

@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "Failure.h"
 #include "Terminal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -51,6 +52,11 @@ static std::string formatList(const char *const *items, size_t count) {
   return formatv("{0}", make_range(items, items + count));
 }
 
+static std::string machineOf(const plait_variant_info &variant) {
+  return formatv("{0}{1}{2}", variant.device, *variant.device ? " with " : "",
+                 variant.cpu);
+}
+
 static void printText(const plait_executable_info &info) {
   auto line = [](StringRef label, const Twine &text) {
     outs() << formatv("{0,-9} {1}\n", label, text);
@@ -78,8 +84,7 @@ static void printText(const plait_executable_info &info) {
   line("modules", formatList(info.modules, info.module_count));
   for (const auto *variant : ArrayRef(info.variants, info.variant_count))
     line("variant",
-         formatv("{0}{1}{2} ({3}){4}: {5}", variant->device,
-                 *variant->device ? " with " : "", variant->cpu,
+         formatv("{0} ({1}){2}: {3}", machineOf(*variant),
                  variant->architecture,
                  variant == info.chosen_variant ? ", runs here" : "",
                  formatList(variant->features, variant->feature_count)));
@@ -181,9 +186,26 @@ static json::Value toJSON(const plait_executable_info &info) {
       {"kernels", listToJSON(info.kernels, info.kernel_count)}};
 }
 
-void inspectCommand(const std::string &path, bool asJSON) {
+//===-- Lua ---------------------------------------------------------------===//
+
+static void printScripts(const plait_executable_info &info) {
+  if (info.variants[0]->script_count == 0)
+    fail(Refused, "{0} has no Lua; compile it with --host lua", info.name);
+  ListSeparator separator("\n");
+  for (const auto *variant : ArrayRef(info.variants, info.variant_count))
+    for (const auto *script :
+         ArrayRef(variant->scripts, variant->script_count)) {
+      outs() << separator << "-- ";
+      printEscapedString(script->name, outs());
+      outs() << ", for " << machineOf(*variant) << "\n" << script->text;
+    }
+}
+
+void inspectCommand(const std::string &path, Listing listing) {
   Executable executable = load(path);
-  if (asJSON)
+  if (listing == Listing::Lua)
+    printScripts(describe(executable));
+  else if (listing == Listing::JSON)
     outs() << formatv("{0:2}\n", toJSON(describe(executable)));
   else
     printText(describe(executable));

@@ -38,6 +38,7 @@ static void addCompileOptions(CLI::App &command, Source &source) {
   addSwitch("prefer-target", "Give the first target all that it can run");
   addSwitch("device-arrays", "Callers keep arguments and results on the GPU");
   add("cpu", "NAME,...", "Processors to generate code for (default: this one)");
+  add("host", "NAME", "native or lua: what runs between the kernels");
   add("entry", "NAME,...", "The functions to compile or run (default: main)");
   add("weights", "FILE", "Safetensors to bind to the arguments of their names");
   add("state", "NAME,...", "Arguments that a session keeps between calls");
@@ -198,7 +199,10 @@ static void runCommandLine(int argc, char **argv) {
   CLI::App &inspect = *app.add_subcommand("inspect", "Describe an executable");
   inspect.add_option("FILE", invocation.source.path, "An executable")
       ->required();
-  inspect.add_flag("--json", asJSON, "Print JSON");
+  bool asLua = false;
+  CLI::Option *json = inspect.add_flag("--json", asJSON, "Print JSON");
+  inspect.add_flag("--lua", asLua, "Print the host program of --host lua")
+      ->excludes(json);
   inspect.footer("Example: plait inspect encoder.plait --json");
   app.footer("Example:\n  plait compile encoder.jaxexport --bound batch=1..32 "
              "-o encoder.plait\n  plait run encoder.plait tokens.npy -o "
@@ -227,7 +231,9 @@ static void runCommandLine(int argc, char **argv) {
   } else if (explain) {
     explainCommand(invocation.source, asJSON, output);
   } else if (inspect) {
-    inspectCommand(invocation.source.path, asJSON);
+    inspectCommand(invocation.source.path, asLua    ? Listing::Lua
+                                           : asJSON ? Listing::JSON
+                                                    : Listing::Text);
   } else {
     fail(WrongUsage,
          "expected a command: compile, run, bench, verify, explain or inspect");

@@ -52,6 +52,15 @@ LogicalResult SegmentOp::verify() {
   return success();
 }
 
+int64_t addCluster(CompileAndExecuteOp op) {
+  auto module = op->getParentOfType<ModuleOp>();
+  int64_t number = llvm::range_size(module.getOps<ClusterOp>());
+  auto atEnd = OpBuilder::atBlockEnd(module.getBody());
+  ClusterOp::create(atEnd, op.getLoc(), op.getProducer(), op.getMetadata(),
+                    op.getIr());
+  return number;
+}
+
 int64_t roomFor(Type tensor) {
   return llvm::alignToPowerOf2(bytesOf(tensor).constantTerm(),
                                format::kScratchAlignment);

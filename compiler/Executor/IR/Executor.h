@@ -25,6 +25,9 @@ inline constexpr llvm::StringLiteral kCarriedIR = "executor.carried_ir";
 /// The compiler that reads such text.
 inline constexpr llvm::StringLiteral kProducer = "cpu";
 
+/// Has the file carry the op's IR, and returns that cluster's number.
+int64_t addCluster(CompileAndExecuteOp op);
+
 /// What a constant takes of a segment.
 int64_t roomFor(mlir::Type tensor);
 

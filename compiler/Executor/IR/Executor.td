@@ -219,6 +219,12 @@ def KernelOp : Executor_Op<"kernel"> {
   let assemblyFormat = "$name $summary attr-dict";
 }
 
+def ScriptOp : Executor_Op<"script"> {
+  let summary = "Lua that takes the place of a function, with `stack` bytes for its stack buffers";
+  let arguments = (ins StrAttr:$function, I64Attr:$stack, StrAttr:$text);
+  let assemblyFormat = "$function `stack` $stack $text attr-dict";
+}
+
 def ImageOp : Executor_Op<"image"> {
   let summary = "All native functions, as position-independent machine code";
   let description = [{

@@ -149,6 +149,24 @@ def FuseCompileExecutePass : Pass<"executor-fuse-compile-execute", "::mlir::Modu
   }];
 }
 
+def ToLuaPass : Pass<"executor-to-lua", "::mlir::ModuleOp"> {
+  let summary = "Writes the host program as Lua 5.4, one script for each entry";
+  let description = [{
+    The kernels stay native. Addresses and sizes become Lua's integers.
+
+    ```mlir
+    executor.func @entry.main { ... executor.call @map0(%x, %y) scratch %s }
+    ```
+    becomes an `executor.script` with the text
+    ```lua
+    function run(buffer, size, scratch, device_scratch, device_data)
+      kernel.map0(scratch, buffer[0], buffer[1]) -- model.py:12
+    end
+    ```
+  }];
+  let dependentDialects = ["::plait::executor::ExecutorDialect"];
+}
+
 def ToLLVMPass : Pass<"executor-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lowers the host program and the kernels to the LLVM dialect";
   let dependentDialects = ["::plait::executor::ExecutorDialect"];

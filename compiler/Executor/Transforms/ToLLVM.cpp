@@ -173,15 +173,10 @@ private:
   }
 
   Value lower(CompileAndExecuteOp op) {
-    auto module = source->getParentOfType<ModuleOp>();
-    int64_t number = llvm::range_size(module.getOps<ClusterOp>());
-    auto atEnd = OpBuilder::atBlockEnd(module.getBody());
-    ClusterOp::create(atEnd, op.getLoc(), op.getProducer(), op.getMetadata(),
-                      op.getIr());
     Value general =
         LLVM::AddressOfOp::create(b, pointer(), op.getGeneralAttr());
     Value code = callHook(offsetof(format::CallContext, findCode), pointer(),
-                          {constant(number), general})
+                          {constant(addCluster(op)), general})
                      .getResult();
     storePointers(b, arguments, op->getOperands().drop_front());
     calls.push_back(

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "modules/cuda/Library.h"
+#include "modules/SharedLibrary.h"
 
 #include <array>
 #include <cstddef>
@@ -43,9 +43,10 @@ struct cublasLtMatmulHeuristicResult_t {
 };
 
 const char *describeCublasError(Code status);
-inline constinit Library cublas("cuBLASLt", "libcublasLt.so.13", "PLAIT_CUBLAS",
-                                CUBLAS_STATUS_ALLOC_FAILED,
-                                describeCublasError);
+inline constinit SharedLibrary cublas("cuBLASLt", "libcublasLt.so.13",
+                                      "PLAIT_CUBLAS",
+                                      CUBLAS_STATUS_ALLOC_FAILED,
+                                      describeCublasError);
 
 PLAIT_IMPORT(cublas, cublasLtGetStatusString, const char *(Code));
 PLAIT_IMPORT(cublas, cublasLtCreate, Code(void **));

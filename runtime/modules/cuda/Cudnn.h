@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "modules/cuda/Library.h"
+#include "modules/SharedLibrary.h"
 
 #include <cstddef>
 
@@ -25,7 +25,7 @@ enum : Code {
 };
 
 const char *describeCudnnError(Code status);
-inline constinit Library
+inline constinit SharedLibrary
     cudnn("cuDNN", "libcudnn.so.9", "PLAIT_CUDNN",
           CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED,
           describeCudnnError);

@@ -1,9 +1,9 @@
 // The part of CUDA's driver that Plait uses. Handles and device addresses are
-// all `void *`.
+// all `void *`. tests/cuda checks the declarations against NVIDIA's headers.
 
 #pragma once
 
-#include "modules/cuda/Library.h"
+#include "modules/SharedLibrary.h"
 
 #include <cstddef>
 #include <shared_mutex>
@@ -20,9 +20,9 @@ enum : Code {
 };
 
 const char *describeDriverError(Code status);
-inline constinit Library driver("the NVIDIA driver", "libcuda.so.1",
-                                "PLAIT_CUDA", CUDA_ERROR_OUT_OF_MEMORY,
-                                describeDriverError);
+inline constinit SharedLibrary driver("the NVIDIA driver", "libcuda.so.1",
+                                      "PLAIT_CUDA", CUDA_ERROR_OUT_OF_MEMORY,
+                                      describeDriverError);
 
 PLAIT_IMPORT(driver, cuInit, Code(unsigned));
 PLAIT_IMPORT(driver, cuDriverGetVersion, Code(int *));

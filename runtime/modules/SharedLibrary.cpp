@@ -1,4 +1,4 @@
-#include "modules/cuda/Library.h"
+#include "modules/SharedLibrary.h"
 
 #include "Error.h"
 
@@ -6,9 +6,9 @@
 
 #include <cstdlib>
 
-namespace plait::runtime::cuda {
+namespace plait::runtime {
 
-void Library::open() {
+void SharedLibrary::open() {
   if (handle)
     return;
   const char *chosen = std::getenv(variable);
@@ -18,7 +18,7 @@ void Library::open() {
          "); install it, or set ", variable, " to its path");
 }
 
-void *Library::find(const char *name) {
+void *SharedLibrary::find(const char *name) {
   open();
   void *function = dlsym(handle, name);
   if (!function)
@@ -26,11 +26,11 @@ void *Library::find(const char *name) {
   return function;
 }
 
-void Library::failIn(const char *function, Code status) const {
+void SharedLibrary::failIn(const char *function, Code status) const {
   const char *words = describe(status);
   fail(status == outOfMemory ? PLAIT_OUT_OF_MEMORY : PLAIT_EXECUTION_FAILED,
        function, " failed with status ", status, ": ",
        words ? words : "unknown error");
 }
 
-} // namespace plait::runtime::cuda
+} // namespace plait::runtime

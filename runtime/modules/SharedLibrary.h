@@ -1,5 +1,5 @@
-// NVIDIA's libraries are opened only when a file needs them, and Plait builds
-// without their headers. tests/cuda checks these declarations against those.
+// Outside libraries are opened only when a file needs them, and Plait builds
+// without their headers.
 
 #pragma once
 
@@ -7,17 +7,18 @@
 #include <cstdint>
 #include <memory>
 
-namespace plait::runtime::cuda {
+namespace plait::runtime {
 
 /// Every status, flag and enumerator.
 using Code = int;
 
-class Library {
+class SharedLibrary {
 public:
   /// `variable` may name another file than `file`. `describe` puts a
   /// status into words.
-  constexpr Library(const char *title, const char *file, const char *variable,
-                    Code outOfMemory, const char *(*describe)(Code))
+  constexpr SharedLibrary(const char *title, const char *file,
+                          const char *variable, Code outOfMemory,
+                          const char *(*describe)(Code))
       : title(title), file(file), variable(variable), outOfMemory(outOfMemory),
         describe(describe) {}
 
@@ -39,7 +40,7 @@ class Function;
 template <typename Result, typename... Arguments>
 class Function<Result(Arguments...)> {
 public:
-  constexpr Function(Library &library, const char *name)
+  constexpr Function(SharedLibrary &library, const char *name)
       : library(library), name(name) {}
 
   Result unchecked(Arguments... arguments) {
@@ -54,7 +55,7 @@ public:
   }
 
 private:
-  Library &library;
+  SharedLibrary &library;
   const char *name;
   std::atomic<void *> address = nullptr;
 };
@@ -84,4 +85,4 @@ Owned<destroy> create(auto &function, auto... arguments) {
   return Owned<destroy>(object);
 }
 
-} // namespace plait::runtime::cuda
+} // namespace plait::runtime
