@@ -7,6 +7,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
+import nvidia_builder
 import stand_in
 
 Program = str | bytes
@@ -127,11 +128,13 @@ def xla(program: Program, inputs: Sequence[np.ndarray]) -> Any:
         raise Refused(error) from error
 
 
-def plait(program: Program, inputs: Sequence[np.ndarray], **options: Any) -> Any:
+def plait(
+    program: Program, inputs: Sequence[np.ndarray], compile: Any = None, **options: Any
+) -> Any:
     import plait
 
     try:
-        return plait.compile(program, **options)(*inputs)
+        return (compile or plait.compile)(program, **options)(*inputs)
     except plait.Error as error:
         raise Refused(error) from error
 
@@ -144,4 +147,8 @@ def lua(program: Program, inputs: Sequence[np.ndarray]) -> Any:
     return plait(program, inputs, host="lua")
 
 
-ENGINES = {"plait": plait, "lua": lua, "cuda": cuda, "xla": xla}
+def tensorrt(program: Program, inputs: Sequence[np.ndarray]) -> Any:
+    return plait(program, inputs, nvidia_builder.compile_checked, target="tensorrt")
+
+
+ENGINES = {"plait": plait, "lua": lua, "cuda": cuda, "tensorrt": tensorrt, "xla": xla}

@@ -272,6 +272,21 @@ plait_executable_find_function(const plait_executable *executable,
   });
 }
 
+plait_error *plait_executable_build_engine(const plait_executable *executable,
+                                           size_t network,
+                                           plait_engine_receiver receive,
+                                           void *user_data) {
+  return guard([&] {
+    const Executable &file = *nonNull(executable, "executable")->shared;
+    if (size_t count = file.info().network_count; network >= count)
+      refuse("there is no network ", network, "; ", file.info().name, " has ",
+             count);
+    std::vector<std::byte> engine = tensorrt::buildEngine(file, network);
+    if (receive)
+      receive(user_data, engine.data(), engine.size());
+  });
+}
+
 void plait_executable_destroy(plait_executable *executable) {
   delete executable;
 }

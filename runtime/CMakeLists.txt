@@ -39,7 +39,12 @@ add_library(PlaitRuntime
   modules/lapack/Fortran.cpp
   modules/lapack/Library.cpp
   modules/lapack/Routines.cpp
-  modules/lua/Script.cpp)
+  modules/lua/Script.cpp
+  modules/tensorrt/Engine.cpp
+  modules/tensorrt/EngineCache.cpp
+  modules/tensorrt/Networks.cpp
+  modules/tensorrt/OnnxRuntime.cpp
+  modules/tensorrt/Providers.cpp)
 plait_public_library(PlaitRuntime Runtime)
 
 target_compile_definitions(PlaitRuntime PRIVATE PLAIT_VERSION="${PROJECT_VERSION}")
@@ -48,3 +53,7 @@ target_link_libraries(PlaitRuntime PRIVATE
   $<BUILD_INTERFACE:PlaitFormat> Threads::Threads ${CMAKE_DL_LIBS})
 # The workers run the library's code until the process ends, so it is never unloaded.
 target_link_options(PlaitRuntime PRIVATE LINKER:-z,nodelete)
+
+# The runtime finds this library beside itself.
+add_subdirectory(modules/tensorrt/nvidia)
+set_target_properties(PlaitRuntime PROPERTIES BUILD_RPATH $ORIGIN)

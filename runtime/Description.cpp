@@ -152,9 +152,9 @@ private:
   }
 
   static plait_segment_info describe(const format::SegmentT &segment) {
-    constexpr const char *kAccess[] = {"read-only",     "code", "mutable",
-                                       "uninitialized", "ir",   "device-data",
-                                       "device-code",   "lua"};
+    constexpr const char *kAccess[] = {
+        "read-only",   "code",        "mutable", "uninitialized", "ir",
+        "device-data", "device-code", "lua",     "network",       "engine"};
     return {segment.name.c_str(), kAccess[static_cast<size_t>(segment.access)],
             static_cast<int64_t>(segment.size), segment.alignment};
   }
@@ -185,7 +185,8 @@ plait_executable_info Describer::describe(const FileContents &contents) {
   info.format_version = contents.version;
   for (const auto &segment : header.segments)
     if (segment->access == format::Access::ReadOnly ||
-        segment->access == format::Access::DeviceData)
+        segment->access == format::Access::DeviceData ||
+        segment->access == format::Access::Network)
       info.weight_bytes += static_cast<int64_t>(segment->size);
   info.function_count = header.functions.size();
   info.functions = list(header.functions, header);
@@ -213,6 +214,7 @@ plait_executable_info Describer::describe(const FileContents &contents) {
   info.specialization_count = fixed.size();
   info.specializations =
       array(fixed, [&](const std::string &text) { return keep(text); });
+  info.network_count = header.networks.size();
   info.specializes = !header.clusters.empty();
   return info;
 }

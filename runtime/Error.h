@@ -6,6 +6,7 @@
 #include "plait/runtime.h"
 
 #include <cerrno>
+#include <cstdio>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -71,6 +72,12 @@ template <typename... Parts>
 template <typename... Parts>
 [[noreturn]] void refuse(const Parts &...parts) {
   fail(PLAIT_INVALID_ARGUMENT, parts...);
+}
+
+/// For what happens inside a call, whose caller has no other way to hear of it.
+template <typename... Parts>
+void warn(const Parts &...parts) {
+  std::fputs(concat("warning: ", parts..., "\n").c_str(), stderr);
 }
 
 /// Fails, and gives errno as the cause.

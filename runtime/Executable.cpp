@@ -57,10 +57,13 @@ std::span<const std::byte> Executable::firstValueOf(size_t state) const {
   return {};
 }
 
-/// The device's comes first, since the others are of no use without it.
+/// The devices' come first, since the others are of no use without them.
 static std::vector<std::string_view>
 modulesOf(const format::VariantT &variant) {
-  std::vector<std::string_view> modules = {deviceOf(variant)};
+  std::vector<std::string_view> modules;
+  for (std::string_view device : {"tensorrt", "cuda"})
+    if (hasWorkFor(variant, device))
+      modules.push_back(device);
   for (const auto &relocation : variant.relocations)
     if (std::string_view module = format::moduleOf(relocation->import_);
         std::ranges::count(modules, module) == 0)
@@ -78,13 +81,27 @@ Executable::loadVariant(const format::VariantT &variant) {
   for (std::string_view module : modulesOf(variant))
     if (std::optional<std::string> problem = openModule(module))
       return concat("it needs the module ", module, ", which ", *problem);
-  if (*deviceOf(variant))
+  std::unique_ptr<tensorrt::Engines> engines;
+  if (hasWorkFor(variant, "tensorrt"))
+    try {
+      engines = std::make_unique<tensorrt::Engines>(*this, variant);
+    } catch (const Error &error) {
+      return concat("it needs the module tensorrt, which ", error.what());
+    }
+  if (hasWorkFor(variant, "cuda") || (engines && engines->provider.usesGPU))
     try {
       programs[0] = cuda::Program::load(*this, variant, 0);
-      isOnDevice = true;
+      description.uses_gpu = 1;
     } catch (const Error &error) {
       return error.what();
     }
+  networks = std::move(engines);
+  description.provider = networks ? networks->provider.identify() : nullptr;
+  // The provider then takes the host's memory for a device's.
+  if (!usesDevice())
+    for (const auto *kernel :
+         std::span(description.kernels, description.kernel_count))
+      const_cast<plait_kernel_info *>(kernel)->on_device = 0;
   code =
       loadCodeImage(variant, contentsOf(*header().segments[variant.segment]));
   chosen = &variant;
@@ -106,17 +123,25 @@ std::optional<std::string> Executable::loadCode() {
   }
 
   std::vector<std::string> reasons;
+  std::string_view missed;
   for (size_t index = 0; index < header().variants.size(); ++index) {
     const format::VariantT &variant = *header().variants[index];
     std::optional<std::string> problem = loadVariant(variant);
     if (!problem) {
       description.chosen_variant = description.variants[index];
-      if (!isOnDevice && !fallback.empty())
+      if (std::string_view own = deviceOf(variant);
+          !missed.empty() && missed != own) {
+        fallback.insert(
+            0, concat(name, own.empty() ? " runs on the CPU, not on the GPU: "
+                                        : " runs without TensorRT: "));
         description.fallback = fallback.c_str();
+      }
       return std::nullopt;
     }
-    if (*deviceOf(variant))
-      fallback = concat(name, " runs on the CPU, not on the GPU: ", *problem);
+    if (std::string_view own = deviceOf(variant); !own.empty()) {
+      missed = own;
+      fallback = *problem;
+    }
     if (std::ranges::count(reasons, *problem) == 0)
       reasons.push_back(*problem);
   }
@@ -132,6 +157,13 @@ std::shared_ptr<const cuda::Program> Executable::programOn(int device) const {
   if (!program)
     program = cuda::Program::load(*this, *chosen, device);
   return program;
+}
+
+const void *Executable::deviceData() const {
+  for (const auto &segment : header().segments)
+    if (segment->access == format::Access::DeviceData)
+      return contentsOf(*segment).data();
+  return nullptr;
 }
 
 void Executable::requireRunnable() const {

@@ -10,6 +10,7 @@
 #include "format/CallingConvention.h"
 #include "modules/Handlers.h"
 #include "modules/cuda/Program.h"
+#include "modules/tensorrt/Networks.h"
 
 #include <memory_resource>
 #include <mutex>
@@ -65,7 +66,12 @@ public:
   /// Null if the file carries no cluster's IR.
   Specializations *specializations() const { return specialized.get(); }
 
-  bool usesDevice() const { return isOnDevice; }
+  /// Null unless the code that runs here has networks.
+  const tensorrt::Engines *engines() const { return networks.get(); }
+
+  bool usesDevice() const { return description.uses_gpu != 0; }
+  /// Where the file has the constants of a device, if it has any.
+  const void *deviceData() const;
   /// Its kernels and weights on a GPU, which are put there at the first call.
   std::shared_ptr<const cuda::Program> programOn(int device) const;
 
@@ -97,7 +103,7 @@ private:
   std::string fallback;
   mutable std::mutex programsMutex;
   mutable std::map<int, std::shared_ptr<const cuda::Program>> programs;
-  bool isOnDevice = false;
+  std::unique_ptr<tensorrt::Engines> networks;
 };
 
 } // namespace plait::runtime

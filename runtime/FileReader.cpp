@@ -2,6 +2,7 @@
 
 #include "Error.h"
 #include "Tensors.h"
+#include "format/Onnx.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -41,6 +42,8 @@ public:
     for (const auto &cluster : header.clusters)
       require(segment(cluster->segment).access == format::Access::IR,
               "a cluster has no IR");
+    for (const auto &network : header.networks)
+      checkNetwork(*network);
     for (const auto &call : header.custom_calls)
       for (const auto *slots : {&call->operands, &call->results})
         for (const format::Slot &slot : *slots)
@@ -241,6 +244,23 @@ private:
             "segment ", text.name, " is not ", what);
   }
 
+  void checkNetwork(const format::NetworkT &network) const {
+    require(segment(network.segment).access == format::Access::Network &&
+                (!network.engine ||
+                 segment(*network.engine).access == format::Access::Engine),
+            "a network lies in a segment of another kind");
+    std::vector<format::ElementType> types = network.types;
+    for (const auto *tensors : {&network.inputs, &network.outputs})
+      for (const auto &tensor : *tensors) {
+        require(!tensor->value || tensor->shape.size() == 1, "the size ",
+                tensor->name, " of a network is no vector");
+        types.push_back(tensor->type);
+      }
+    for (format::ElementType type : types)
+      require(format::onnxTypeOf(type) != 0,
+              "a network has an unknown element type");
+  }
+
   void checkScript(const format::BodyT &body, uint64_t codeSize) const {
     checkText(body.script->segment, format::Access::Lua, "Lua");
     require(fits(body.first_kernel, body.script->kernels.size(),
@@ -275,6 +295,8 @@ private:
         requireIndex(fixed.symbol(), countEntrySymbols(function), "symbol");
       if (body->device)
         checkDeviceWork(*body->device, function);
+      for (uint32_t network : body->networks)
+        requireIndex(network, header.networks.size(), "network");
       if (body->script)
         checkScript(*body, codeSize);
       if (body->fixed.empty())
@@ -309,10 +331,17 @@ FileContents readFile(std::span<const std::byte> file, std::string_view name) {
   return FileReader(file, name).read();
 }
 
+bool hasWorkFor(const format::VariantT &variant, std::string_view module) {
+  return std::ranges::any_of(variant.bodies, [&](const auto &body) {
+    return (body->device && body->device->module_ == module) ||
+           (module == "tensorrt" && !body->networks.empty());
+  });
+}
+
 const char *deviceOf(const format::VariantT &variant) {
-  for (const auto &body : variant.bodies)
-    if (body->device)
-      return body->device->module_.c_str();
+  for (const char *module : {"tensorrt", "cuda"})
+    if (hasWorkFor(variant, module))
+      return module;
   return "";
 }
 

@@ -27,7 +27,9 @@ size_t countEntrySymbols(const format::FunctionT &function);
 /// must be known to evaluate it.
 std::vector<size_t> symbolsNeeded(const format::FunctionT &function);
 
-/// The module of the device on which a variant works. Empty if it has none.
+/// `module` is "cuda" or "tensorrt".
+bool hasWorkFor(const format::VariantT &variant, std::string_view module);
+/// The better of those two that the variant has work for, or else empty.
 const char *deviceOf(const format::VariantT &variant);
 
 } // namespace plait::runtime

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 namespace plait::runtime {
 
@@ -85,8 +86,10 @@ private:
                               int64_t toDevice, const void *source,
                               int64_t fromDevice, int64_t bytes) {
     return statusOf(context, [&] {
-      static_cast<Call *>(context)->device->copy(target, toDevice, source,
-                                                 fromDevice, bytes);
+      if (cuda::DeviceSession *device = static_cast<Call *>(context)->device)
+        device->copy(target, toDevice, source, fromDevice, bytes);
+      else if (bytes > 0)
+        std::memmove(target, source, bytes);
     });
   }
 
@@ -164,6 +167,9 @@ private:
   int64_t kernelStart = 0;
   size_t observed = 0;
 };
+
+/// The engines' contexts must outlive the work that they have started.
+Session::~Session() { device.reset(); }
 
 Session::Session(std::shared_ptr<const Executable> shared)
     : executable(std::move(shared)), state(*executable),
@@ -311,6 +317,8 @@ void Session::releaseScratch() {
   freeScratch();
   if (device)
     device->releaseScratch();
+  networkScratch = {};
+  runners.clear();
 }
 
 void Session::reserveScratch(int64_t bytes, int64_t bound) {
@@ -365,6 +373,7 @@ void Session::call(const plait_function_info *function,
 
   FloatingPointMode mode(subnormalsOf(*executable));
   Call context(*this, limits, &entry, &body);
+  context.runners = &runners;
   // Callers that always ask `should_stop` should not pay for it in a tiny call.
   int32_t status = limits && (limits->cancel || limits->deadline_ns != 0)
                        ? context.poll(&context)
@@ -401,7 +410,13 @@ void Session::call(const plait_function_info *function,
                  /*mayReplay=*/!profiler && !observer},
                 std::ref(run));
   } else if (status == 0) {
-    run(buffers.data(), nullptr);
+    if (body.device) {
+      if (size_t bytes = entry.valueOf(body.device->scratch);
+          bytes > networkScratch.size)
+        networkScratch = allocatePages(bytes, "the scratch of networks");
+      context.deviceData = executable->deviceData();
+    }
+    run(buffers.data(), networkScratch.data());
   }
   if (context.failure)
     std::rethrow_exception(context.failure);

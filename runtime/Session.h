@@ -16,6 +16,10 @@ class Session {
 public:
   explicit Session(std::shared_ptr<const Executable> executable);
 
+  Session(const Session &) = delete;
+  Session &operator=(const Session &) = delete;
+  ~Session();
+
   /// Zero means the default.
   void setThreads(int count);
   int threads() const { return threadCount; }
@@ -68,6 +72,9 @@ private:
   std::unique_ptr<cuda::DeviceSession,
                   cuda::DeleteOnDevice<cuda::DeviceSession>>
       device;
+  /// What stands for a device's arena if networks run on the CPU.
+  Memory networkScratch;
+  tensorrt::Runners runners;
   int threadCount;
   plait_profiler profiler = nullptr;
   void *profilerData = nullptr;

@@ -92,6 +92,8 @@ createTask(plait_compiler *compiler, llvm::StringRef name,
   auto handle = std::make_unique<plait_task>(compiler->client);
   TaskOptions parsed;
   llvm::Error error = parse(options, parsed);
+  if (name == kPipelineName && parsed.compile.input == Input::TensorRT)
+    name = kLayersPipelineName;
   llvm::Expected<const Task &> task =
       error ? std::move(error) : handle->client->getTask(name, parsed);
   if (task)

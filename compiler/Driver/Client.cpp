@@ -12,7 +12,9 @@ namespace plait {
 
 Client::Client() {
   registerPasses();
-  defineTask(kPipelineName, {buildPipeline, executor::writeExecutable});
+  defineTask(kPipelineName, {buildPipeline, executor::writeExecutable, true});
+  defineTask(kLayersPipelineName,
+             {buildLayersPipeline, executor::writeExecutable, true});
   defineTask(kExplainName, explainTask());
 }
 

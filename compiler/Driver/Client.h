@@ -11,7 +11,8 @@ namespace plait {
 /// number of threads may share a client.
 class Client {
 public:
-  /// Starts with the task "stablehlo-to-executable".
+  /// Starts with the tasks "stablehlo-to-executable" and
+  /// "tensorrt-to-executable".
   Client();
 
   void defineTask(llvm::StringRef name, TaskDefinition definition);

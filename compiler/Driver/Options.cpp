@@ -1,5 +1,6 @@
 #include "Driver/Options.h"
 
+#include "StableHLO/Shapes/Bounds.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -18,6 +19,14 @@ SmallVector<StringRef> getSpellings(Target) {
 SmallVector<StringRef> getSpellings(OptLevel) { return {"0", "1", "2"}; }
 
 SmallVector<StringRef> getSpellings(Host) { return {"native", "lua"}; }
+
+SmallVector<StringRef> getSpellings(Input) {
+  return {"any", "stablehlo", "tensorrt"};
+}
+
+SmallVector<StringRef> getSpellings(Precision) {
+  return {"exact", "tf32", "f16", "bf16"};
+}
 
 static SmallVector<StringRef> getSpellings(bool) { return {"false", "true"}; }
 
@@ -94,12 +103,17 @@ Error TaskOptions::set(StringRef name, StringRef value) {
       compile.deviceArrays, compile.cpus, compile.host, compile.entry,
       compile.weights, compile.state, compile.memoryLimit, compile.specialize,
       compile.specializeFor, compile.optLevel, compile.customCalls,
-      compile.flushSubnormals, compile.keepTokens, compile.keepLaunches,
+      compile.flushSubnormals, compile.tensorrtPrecision,
+      compile.tensorrtWorkspace, compile.buildEngines, compile.clampSlices,
+      compile.input, compile.keepTokens, compile.keepLaunches,
       compile.keepDeviceIR, compile.plantFault, debug.printIRBefore,
       debug.printIRAfter, debug.timing, debug.crashReproducer);
 }
 
-Expected<int64_t> parseMemoryLimit(StringRef text) {
+Expected<int64_t> parseBytes(const PassOptions::Option<std::string> &option) {
+  StringRef text = option;
+  if (text.empty())
+    return 0;
   StringRef number =
       text.take_while([](char c) { return isDigit(c) || c == '.'; });
   std::string unit = text.drop_front(number.size()).trim().lower();
@@ -111,7 +125,7 @@ Expected<int64_t> parseMemoryLimit(StringRef text) {
         if (unit == std::string(prefix) + suffix && unit != "ib")
           return static_cast<int64_t>(
               std::min(bytes * std::pow(base, power), 0x1p62));
-  return createStringError("option 'memory-limit' cannot be '" + text +
+  return createStringError("option '" + option.ArgStr + "' cannot be '" + text +
                            "'; it must be like 4096, 256MiB or 1.5GB");
 }
 
@@ -144,6 +158,17 @@ Expected<SizeChoices> parseSizeChoices(ArrayRef<std::string> items) {
                                        kMaxCombinations));
   }
   return choices;
+}
+
+Error checkValues(const CompileOptions &options) {
+  if (auto bounds = stablehlo::parseBounds(options.bounds); !bounds)
+    return bounds.takeError();
+  if (auto choices = parseSizeChoices(options.specializeFor); !choices)
+    return choices.takeError();
+  for (const auto *option : {&options.memoryLimit, &options.tensorrtWorkspace})
+    if (auto bytes = parseBytes(*option); !bytes)
+      return bytes.takeError();
+  return Error::success();
 }
 
 std::string toString(const PassOptions &options) {

@@ -11,11 +11,15 @@ namespace plait {
 
 enum class OptLevel { O0, O1, O2 };
 enum class Host { Native, Lua };
+enum class Input { Any, StableHLO, TensorRT };
+enum class Precision { Exact, TF32, F16, BF16 };
 
 /// How options spell each enumerator, in the order of declaration.
 llvm::SmallVector<llvm::StringRef> getSpellings(Target);
 llvm::SmallVector<llvm::StringRef> getSpellings(OptLevel);
 llvm::SmallVector<llvm::StringRef> getSpellings(Host);
+llvm::SmallVector<llvm::StringRef> getSpellings(Input);
+llvm::SmallVector<llvm::StringRef> getSpellings(Precision);
 
 /// Parses and prints an enum by its spellings. `llvm::cl::values` would not do:
 /// a ListOption parses elements with a second parser, which never gets them.
@@ -38,8 +42,12 @@ struct CompileOptions : mlir::PassPipelineOptions<CompileOptions> {
       *this, "bound",
       llvm::cl::desc("NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX")};
   ListOption<Target, EnumParser<Target>> targets{
-      *this, "target", llvm::cl::desc("Backends, in order of preference"),
-      llvm::cl::list_init<Target>({Target::CPU})};
+      *this, "target",
+      llvm::cl::desc("Backends, in order of preference; none means the "
+                     "program's, or cpu")};
+  Option<Input, EnumParser<Input>> input{
+      *this, "input", llvm::cl::desc("The dialect that programs must be in"),
+      llvm::cl::init(Input::Any)};
   Option<bool> preferTarget{
       *this, "prefer-target",
       llvm::cl::desc("The first target gets all that it can run, at any cost")};
@@ -77,6 +85,21 @@ struct CompileOptions : mlir::PassPipelineOptions<CompileOptions> {
   Option<bool> flushSubnormals{
       *this, "flush-subnormals",
       llvm::cl::desc("Subnormal numbers are taken as zero")};
+  Option<Precision, EnumParser<Precision>> tensorrtPrecision{
+      *this, "tensorrt-precision",
+      llvm::cl::desc("What TensorRT may round the factors of products to"),
+      llvm::cl::init(Precision::Exact)};
+  Option<std::string> tensorrtWorkspace{
+      *this, "tensorrt-workspace",
+      llvm::cl::desc("The most memory that one of TensorRT's layers may use")};
+  Option<bool> buildEngines{
+      *this, "build-engines",
+      llvm::cl::desc(
+          "The file holds TensorRT's engines for this machine's GPU")};
+  Option<bool> clampSlices{
+      *this, "force-default-slice-in-bounds",
+      llvm::cl::desc(
+          "The dynamic starts and sizes of tensorrt.slice are clamped")};
   Option<bool> keepTokens{
       *this, "keep-tokens",
       llvm::cl::desc("Tokens stay in the signature, as empty tensors")};
@@ -113,8 +136,11 @@ struct TaskOptions {
   llvm::Error set(llvm::StringRef name, llvm::StringRef value);
 };
 
-/// Reads a number and a unit, such as 256MiB, 1.5GB or 4096.
-llvm::Expected<int64_t> parseMemoryLimit(llvm::StringRef text);
+/// Reads a number and a unit, such as 256MiB, 1.5GB or 4096. No text is 0.
+llvm::Expected<int64_t>
+parseBytes(const CompileOptions::Option<std::string> &option);
+/// Refuses an option whose text is malformed.
+llvm::Error checkValues(const CompileOptions &options);
 
 /// Each name with its values, from items such as `batch=1`, `8`, `length=16`.
 using SizeChoices = std::vector<std::pair<std::string, std::vector<int64_t>>>;

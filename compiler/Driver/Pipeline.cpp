@@ -4,6 +4,7 @@
 #include "Driver/Pipeline.h"
 
 #include "Backends/CPU/CPU.h"
+#include "Backends/TensorRT/TensorRT.h"
 #include "Executor/Transforms/Passes.h"
 #include "Kernels/Fusion/Passes.h"
 #include "Plan/Transforms/Passes.h"
@@ -17,12 +18,29 @@ using namespace mlir;
 
 namespace plait {
 
+plan::InputKind inputKindOf(const CompileOptions &options) {
+  return options.input == Input::TensorRT ? plan::InputKind::TensorRT
+                                          : plan::InputKind::StableHLO;
+}
+
+plan::BackendOptions backendOptionsOf(const CompileOptions &options) {
+  Precision precision = options.tensorrtPrecision;
+  return {options.optLevel == OptLevel::O0, options.keepDeviceIR,
+          getSpellings(precision)[llvm::to_underlying(precision)],
+          llvm::cantFail(parseBytes(options.tensorrtWorkspace))};
+}
+
+/// Whether it comes before the CPU, after which no target gets anything.
+static bool usesTensorRT(const CompileOptions &options) {
+  return llvm::find(options.targets, *findTarget(tensorrt::kEntry.name)) <
+         llvm::find(options.targets, Target::CPU);
+}
+
 /// The backends as an array of attributes, in order of preference. The CPU
 /// takes whatever is left, so none after it would get anything.
 static std::string backendsFor(const CompileOptions &options) {
   SmallVector<std::string> backends = {"#host.backend"};
-  plan::BackendOptions shared = {options.optLevel == OptLevel::O0,
-                                 options.keepDeviceIR};
+  plan::BackendOptions shared = backendOptionsOf(options);
   for (Target target : options.targets) {
     if (target == Target::CPU)
       break;
@@ -44,24 +62,31 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createFlattenTuplesPass({options.keepTokens}));
   passes.addPass(stablehlo::createUpgradeLegacyOpsPass());
   passes.addPass(stablehlo::createReplaceCustomCallsPass(
-      {llvm::to_vector(options.customCalls)}));
+      {llvm::to_vector(options.customCalls),
+       usesTensorRT(options) ? tensorrt::kPluginPrefix.str() : ""}));
   passes.addPass(stablehlo::createVerifyInputPass());
   if (!options.weights.empty() || !options.state.empty())
     passes.addPass(executor::createBindArgumentsPass(
         {llvm::to_vector(options.weights), llvm::to_vector(options.state)}));
 
   // Every dimension becomes an expression over symbols.
-  passes.addPass(stablehlo::createInferSizesPass(
-      {.bounds = llvm::to_vector(options.bounds)}));
+  if (options.input == Input::TensorRT)
+    passes.addPass(tensorrt::createInferSizesPass(
+        {llvm::to_vector(options.bounds), options.clampSlices}));
+  else
+    passes.addPass(stablehlo::createInferSizesPass(
+        {.bounds = llvm::to_vector(options.bounds)}));
   if (!options.specializeFor.empty())
     passes.addPass(stablehlo::createFixSizesPass(
         {llvm::to_vector(options.specializeFor)}));
 }
 
-static void addExpansion(OpPassManager &passes, const CompileOptions &) {
+static void addExpansion(OpPassManager &passes, const CompileOptions &options) {
   // Whole families of ops are rewritten in terms of the few that backends know.
   passes.addPass(stablehlo::createExpandQuantizedPass());
   passes.addPass(stablehlo::createExpandChloPass());
+  if (usesTensorRT(options))
+    passes.addPass(tensorrt::createNamePluginsPass());
   passes.addPass(stablehlo::createExpandCustomCallsPass());
   passes.addPass(stablehlo::createExpandCompoundsPass());
   passes.addPass(stablehlo::createExpandRandomPass());
@@ -74,7 +99,7 @@ static void addExpansion(OpPassManager &passes, const CompileOptions &) {
 
 static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   // Normal forms, algebra and loops.
-  if (options.optLevel != OptLevel::O0) {
+  if (options.optLevel != OptLevel::O0 && options.input != Input::TensorRT) {
     passes.addPass(stablehlo::createExpandSmallMatricesPass());
     passes.addPass(stablehlo::createSimplifyPass());
     passes.addPass(stablehlo::createExpandPowersPass());
@@ -85,9 +110,12 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createExpandBodiesPass());
 
   // Each op gets a backend, and each cluster becomes a function.
+  if (usesTensorRT(options) && options.preferTarget)
+    passes.addPass(tensorrt::createClaimControlFlowPass());
   passes.addPass(stablehlo::createControlFlowToSCFPass());
-  passes.addPass(plan::createPartitionPass(
-      {backendsFor(options), options.preferTarget, options.deviceArrays}));
+  passes.addPass(
+      plan::createPartitionPass({backendsFor(options), options.preferTarget,
+                                 options.deviceArrays, inputKindOf(options)}));
   passes.addPass(plan::createCloseClustersPass());
   passes.addPass(plan::createOutlineClustersPass());
   passes.addPass(plan::createLegalizeClustersPass());
@@ -114,7 +142,7 @@ static void addPlacement(OpPassManager &passes, const CompileOptions &options) {
     passes.addPass(plan::createLocalizeLoopsPass());
   if (!options.memoryLimit.empty())
     passes.addPass(plan::createFitMemoryPass(
-        {llvm::cantFail(parseMemoryLimit(options.memoryLimit))}));
+        {llvm::cantFail(parseBytes(options.memoryLimit))}));
   passes.addPass(plan::createInsertCopiesPass());
   passes.addPass(plan::createAssignBuffersPass());
   if (options.plantFault == executor::kFaultInWeights)
@@ -161,12 +189,21 @@ void addStage(OpPassManager &passes, Stage stage,
 
 LogicalResult buildPipeline(OpPassManager &passes,
                             const CompileOptions &options) {
-  if (!options.memoryLimit.empty() &&
-      !llvm::expectedToOptional(parseMemoryLimit(options.memoryLimit)))
-    return failure();
+  for (const auto *bytes : {&options.memoryLimit, &options.tensorrtWorkspace})
+    if (!llvm::expectedToOptional(parseBytes(*bytes)))
+      return failure();
   for (auto add : kStages)
     add(passes, options);
   return success();
+}
+
+LogicalResult buildLayersPipeline(OpPassManager &passes,
+                                  const CompileOptions &options) {
+  CompileOptions layers;
+  layers.copyOptionValuesFrom(options);
+  layers.input = Input::TensorRT;
+  layers.targets = *findTarget(tensorrt::kEntry.name);
+  return buildPipeline(passes, layers);
 }
 
 } // namespace plait

@@ -1,12 +1,19 @@
 #pragma once
 
 #include "Driver/Options.h"
+#include "Plan/IR/Plan.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace plait {
 
 /// Names both the compilation task and the pipeline in plait-opt.
 constexpr llvm::StringLiteral kPipelineName = "stablehlo-to-executable";
+
+/// The same for a program in the dialect tensorrt.
+constexpr llvm::StringLiteral kLayersPipelineName = "tensorrt-to-executable";
+
+plan::InputKind inputKindOf(const CompileOptions &options);
+plan::BackendOptions backendOptionsOf(const CompileOptions &options);
 
 /// The pipeline's parts, in order. `verify` and `explain` look between them.
 enum class Stage : uint8_t { Size, Expand, Fuse, Place, Generate };
@@ -18,5 +25,7 @@ void addStage(mlir::OpPassManager &passes, Stage stage,
 /// written as an executable file.
 mlir::LogicalResult buildPipeline(mlir::OpPassManager &passes,
                                   const CompileOptions &options);
+mlir::LogicalResult buildLayersPipeline(mlir::OpPassManager &passes,
+                                        const CompileOptions &options);
 
 } // namespace plait

@@ -54,12 +54,13 @@ std::unique_ptr<mlir::MLIRContext> createContext() {
   return context;
 }
 
-static void registerPipeline() {
+static void registerPipeline(llvm::StringRef name, llvm::StringRef summary,
+                             decltype(&buildPipeline) build) {
   mlir::registerPassPipeline(
-      kPipelineName, "The whole way from StableHLO to an executable",
-      [](mlir::OpPassManager &passes, llvm::StringRef text, auto) {
+      name, summary,
+      [build](mlir::OpPassManager &passes, llvm::StringRef text, auto) {
         auto options = CompileOptions::createFromString(text);
-        return options ? buildPipeline(passes, *options) : mlir::failure();
+        return options ? build(passes, *options) : mlir::failure();
       },
       [](auto describe) { describe(CompileOptions()); });
 }
@@ -67,7 +68,11 @@ static void registerPipeline() {
 void registerPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
-    registerPipeline();
+    registerPipeline(kPipelineName,
+                     "The whole way from StableHLO to an executable",
+                     buildPipeline);
+    registerPipeline(kLayersPipelineName, "The same from TensorRT's layers",
+                     buildLayersPipeline);
     mlir::registerCanonicalizerPass();
     mlir::registerCSEPass();
     stablehlo::registerLegalizePasses();

@@ -14,6 +14,8 @@ inline const plan::BackendEntry &backendOf(Target target) {
   return allTargets()[static_cast<size_t>(target)];
 }
 
+std::optional<Target> findTarget(llvm::StringRef name);
+
 /// For a backend that is not built in. It must come before any other use.
 void addTarget(const plan::BackendEntry &entry);
 

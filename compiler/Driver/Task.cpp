@@ -1,10 +1,11 @@
 #include "Driver/Task.h"
 
 #include "Driver/CrashGuard.h"
+#include "Driver/Engines.h"
+#include "Driver/Inputs.h"
 #include "Driver/Registration.h"
 #include "Driver/Units.h"
 #include "StableHLO/Import/Import.h"
-#include "StableHLO/Shapes/Bounds.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -63,13 +64,8 @@ Task::Task(const TaskDefinition &definition, const TaskOptions &given)
 
 llvm::Expected<std::unique_ptr<Task>>
 Task::create(const TaskDefinition &definition, const TaskOptions &options) {
-  if (auto bounds = stablehlo::parseBounds(options.compile.bounds); !bounds)
-    return bounds.takeError();
-  if (auto choices = parseSizeChoices(options.compile.specializeFor); !choices)
-    return choices.takeError();
-  if (!options.compile.memoryLimit.empty())
-    if (auto limit = parseMemoryLimit(options.compile.memoryLimit); !limit)
-      return limit.takeError();
+  if (llvm::Error error = checkValues(options.compile))
+    return error;
   if (llvm::Error error = checkPassNames(options.debug.printIRBefore))
     return error;
   if (llvm::Error error = checkPassNames(options.debug.printIRAfter))
@@ -134,19 +130,30 @@ void Task::compile(ArrayRef<Program> programs, CrashGuard &guard, Work &work,
     return success(succeeded(definition.buildPipeline(passes, chosen)) &&
                    succeeded(passes.run(module)) && !guard.getBug());
   };
-  Units units(options, programs.size());
+  // The first program decides what the options leave open.
+  CompileOptions adapted;
+  adapted.copyOptionValuesFrom(options);
+  std::optional<Units> units;
   auto add = [&](const Program &program) {
     work.program = program.bytes;
     TimingScope importing = timing.nest("Import");
     OwningOpRef<ModuleOp> module =
         stablehlo::importProgram(program.bytes, context.get());
     importing.stop();
-    return module && succeeded(units.add(std::move(module), program.function,
-                                         runPipeline));
+    if (!module || failed(adaptTo(*module, adapted)))
+      return false;
+    if (!units)
+      units.emplace(adapted, programs.size());
+    return succeeded(
+        units->add(std::move(module), program.function, runPipeline));
   };
-  if (llvm::all_of(programs, add) && succeeded(units.checkOptions())) {
+  if (llvm::all_of(programs, add) && succeeded(units->checkOptions())) {
     TimingScope writing = timing.nest("Write");
-    result.output = definition.write(units.get());
+    result.output = definition.write(units->get());
+    if (result.output && options.buildEngines && definition.isExecutable)
+      result.output = succeeded(addEngines(units->get(), *result.output))
+                          ? definition.write(units->get())
+                          : nullptr;
   }
   if (!result.output && !explained)
     guard.reportBug("compiling failed without an error");

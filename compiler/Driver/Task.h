@@ -42,6 +42,7 @@ struct TaskDefinition {
   std::function<std::unique_ptr<llvm::WritableMemoryBuffer>(
       llvm::ArrayRef<executor::Unit>)>
       write;
+  bool isExecutable = false;
 };
 
 /// A pipeline with its options fixed. It is immutable: each run has pass

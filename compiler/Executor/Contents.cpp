@@ -65,6 +65,8 @@ private:
   void addDevice(ExportOp entry, DeviceCodeOp code, format::BodyT &body);
   void addScript(ScriptOp op, ImageOp image, uint64_t start,
                  format::BodyT &body);
+  uint32_t addShared(const Twine &name, Access access, ElementsAttr data);
+  void addNetwork(NetworkOp op);
   void addLists(ModuleOp module);
   LogicalResult add(const Unit &unit);
 
@@ -75,6 +77,7 @@ private:
   SmallVector<StateOp> states;
   /// For each variant, its units' images one after another.
   std::vector<std::string> images;
+  SmallVector<std::pair<ArrayRef<char>, uint32_t>> shared;
 };
 
 uint32_t Gatherer::addSegment(const Twine &name, Access access, uint64_t size,
@@ -184,6 +187,9 @@ uint64_t Gatherer::addImage(ImageOp image, unsigned number) {
 void Gatherer::addDevice(ExportOp entry, DeviceCodeOp code,
                          format::BodyT &body) {
   include(header.modules, code.getModule());
+  // Both modules use the same memory, and only one has code to load.
+  if (body.device && code.getCode().empty())
+    return;
   body.device = std::make_unique<format::DeviceWorkT>();
   format::DeviceWorkT &device = *body.device;
   device.module_ = code.getModule();
@@ -199,7 +205,8 @@ void Gatherer::addDevice(ExportOp entry, DeviceCodeOp code,
                      entry.getUploaded().value_or(ArrayRef<int64_t>()));
   llvm::append_range(device.buffers,
                      entry.getOnDevice().value_or(ArrayRef<int64_t>()));
-  device.replays = entry.getLaunches();
+  device.replays =
+      entry.getLaunches() && entry->getBlock()->getOps<NetworkOp>().empty();
 }
 
 void Gatherer::addScript(ScriptOp op, ImageOp image, uint64_t start,
@@ -212,7 +219,61 @@ void Gatherer::addScript(ScriptOp op, ImageOp image, uint64_t start,
     body.script->kernels.push_back(start + image.getOffsetOf(kernel.getName()));
 }
 
+/// Each processor's variant has the same networks.
+uint32_t Gatherer::addShared(const Twine &name, Access access,
+                             ElementsAttr data) {
+  ArrayRef<char> bytes = cast<DenseResourceElementsAttr>(data).getData();
+  for (auto [earlier, segment] : shared)
+    if (earlier == bytes)
+      return segment;
+  uint32_t segment =
+      addSegment(name, access, bytes.size(),
+                 [bytes](Bytes target) { llvm::copy(bytes, target.begin()); });
+  return shared.emplace_back(bytes, segment).second;
+}
+
+std::vector<format::Extent> extentsOf(ProfileAttr profile) {
+  std::vector<format::Extent> extents;
+  for (auto [min, typical, max] : llvm::zip(profile.getMin().asArrayRef(),
+                                            profile.getTypical().asArrayRef(),
+                                            profile.getMax().asArrayRef()))
+    extents.emplace_back(min, typical, max);
+  return extents;
+}
+
+void describeTensors(ArrayAttr list,
+                     std::vector<std::unique_ptr<format::NetworkTensorT>> &to) {
+  for (auto fields : list.getAsRange<DictionaryAttr>()) {
+    format::NetworkTensorT &tensor = append(to);
+    tensor.name = fields.getAs<StringAttr>("name").str();
+    tensor.type = encode(fields.getAs<TypeAttr>("type").getValue());
+    tensor.shape = extentsOf(fields.getAs<ProfileAttr>("shape"));
+    tensor.is_shape_tensor = fields.contains("shape_tensor");
+    if (auto value = fields.getAs<ProfileAttr>("value"))
+      tensor.value = std::make_unique<format::Extent>(extentsOf(value)[0]);
+    else
+      tensor.buffer = fields.getAs<IntegerAttr>("buffer").getInt();
+  }
+}
+
+void Gatherer::addNetwork(NetworkOp op) {
+  format::NetworkT &network = append(header.networks);
+  network.segment = addShared("network", Access::Network, op.getOnnx());
+  if (ElementsAttr engine = op.getEngineAttr())
+    network.engine = addShared("engine", Access::Engine, engine);
+  describeTensors(op.getInputs(), network.inputs);
+  describeTensors(op.getOutputs(), network.outputs);
+  for (Type type : op.getTypes().getAsValueRange<TypeAttr>())
+    network.types.push_back(encode(type));
+  for (StringRef line : op.getLines().getAsValueRange<StringAttr>())
+    network.lines.emplace_back(line);
+  network.allows_tf32 = op.getAllowsTf32();
+  network.workspace_bytes = op.getWorkspaceAttr().getInt();
+}
+
 void Gatherer::addLists(ModuleOp module) {
+  for (auto op : module.getOps<NetworkOp>())
+    addNetwork(op);
   for (auto op : module.getOps<KernelOp>()) {
     format::KernelT &kernel = append(header.kernels);
     kernel.name = op.getName();
@@ -256,6 +317,8 @@ LogicalResult Gatherer::add(const Unit &unit) {
       body.fixed.emplace_back(symbol, value);
     for (auto code : module.getOps<DeviceCodeOp>())
       addDevice(entry, code, body);
+    for ([[maybe_unused]] auto op : module.getOps<NetworkOp>())
+      body.networks.push_back(header.networks.size() + body.networks.size());
     body.first_kernel = header.kernels.size();
     body.first_custom_call = header.custom_calls.size();
     body.first_cluster = header.clusters.size();

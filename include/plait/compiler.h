@@ -58,7 +58,9 @@ void plait_compile_options_destroy(plait_compile_options *options);
 ///
 ///   bound      list of NAME=MIN..MAX or NAME=MIN..TYPICAL..MAX; NAME may be a
 ///              product, such as batch*length
-///   target     list of backends, by preference: cuda, cpu (the default)
+///   target     list of backends, by preference: tensorrt, cuda, cpu (the
+///              default)
+///   input      any (the default), stablehlo or tensorrt: the program's dialect
 ///   prefer-target  true or false: the first target gets all that it can run
 ///   device-arrays  true or false: callers keep their tensors on the GPU
 ///   keep-device-ir  true or false: PTX carries its LLVM IR, for tests
@@ -76,6 +78,10 @@ void plait_compile_options_destroy(plait_compile_options *options);
 ///   opt-level  0 (plain loops), 1 (compiles quickly) or 2 (the default)
 ///   custom-call  list of the custom calls that will have a handler
 ///   flush-subnormals  true or false: calls take subnormal numbers as zero
+///   tensorrt-precision  exact (the default), tf32, f16 or bf16, for products
+///   tensorrt-workspace  the most memory for one of TensorRT's layers
+///   build-engines  true or false: the file holds engines for this machine
+///   force-default-slice-in-bounds  true or false: tensorrt.slice is clamped
 ///   keep-tokens  true or false: a token that the function takes or gives is
 ///              an empty array of booleans, rather than left out
 ///

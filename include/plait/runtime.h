@@ -154,7 +154,7 @@ typedef struct plait_variant_info {
   const char *cpu;
   size_t feature_count;
   const char *const *features;
-  /** "cuda" if it also needs a GPU, and else empty. */
+  /** "tensorrt" or "cuda" if it also needs that, and else empty. */
   const char *device;
   /** None if the host program is native code. */
   size_t script_count;
@@ -165,7 +165,7 @@ typedef struct plait_variant_info {
 typedef struct plait_segment_info {
   const char *name;
   /** "read-only", "code", "lua", "ir", for state "mutable" or "uninitialized",
-   * or for a GPU "device-data" or "device-code". */
+   * or for a GPU "device-data", "device-code", "network" or "engine". */
   const char *access;
   int64_t bytes;
   int64_t alignment;
@@ -217,8 +217,15 @@ typedef struct plait_executable_info {
   const char *const *specializations;
   /** Whether hot sizes get such code at run time, given the compiler. */
   int32_t specializes;
-  /** NULL, or why it runs on the CPU although it has code for a GPU. */
+  /** NULL, or why it runs without a GPU, or without TensorRT, although it has
+   * code for that. */
   const char *fallback;
+  /** Whether the code that runs here uses a GPU. */
+  int32_t uses_gpu;
+  /** The networks for TensorRT in all variants. */
+  size_t network_count;
+  /** What runs them here, such as "ONNX Runtime 1.32.0", or NULL. */
+  const char *provider;
 } plait_executable_info;
 
 /*===-- Custom calls ------------------------------------------------------===*/
@@ -336,6 +343,17 @@ plait_error *
 plait_executable_find_function(const plait_executable *executable,
                                const char *name,
                                const plait_function_info **function);
+
+typedef void (*plait_engine_receiver)(void *user_data, const void *data,
+                                      size_t size);
+
+/** Has TensorRT build one of the networks for the first GPU now, and not at its
+ * first call. The engine goes into the cache, and to `receive` unless that is
+ * NULL. */
+plait_error *plait_executable_build_engine(const plait_executable *executable,
+                                           size_t network,
+                                           plait_engine_receiver receive,
+                                           void *user_data);
 
 /** Its sessions keep the executable and its descriptions alive. */
 void plait_executable_destroy(plait_executable *executable);

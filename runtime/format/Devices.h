@@ -16,4 +16,7 @@ inline constexpr char kDeviceIRComment[] = "// plait.ir ";
 /// are summed in f32.
 enum class Arithmetic : uint8_t { F32, TF32, F64, F16, BF16 };
 
+/// What TensorRT asks of the address of a tensor on a GPU.
+inline constexpr int64_t kNetworkAlignment = 256;
+
 } // namespace plait::format

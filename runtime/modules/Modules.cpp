@@ -6,6 +6,7 @@
 #include "modules/lapack/Library.h"
 #include "modules/lapack/Routines.h"
 #include "modules/lua/Script.h"
+#include "modules/tensorrt/Providers.h"
 
 namespace plait::runtime {
 
@@ -17,6 +18,7 @@ static const Module *findModule(std::string_view name) {
       {"custom", [] {}, findCustomFunction},
       {"lapack", lapack::openLibrary, lapack::findFunction},
       lua::kModule,
+      tensorrt::kModule,
   };
   for (const Module &module : kModules)
     if (module.name == name)

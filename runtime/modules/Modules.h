@@ -7,6 +7,8 @@
 #include "format/File.h"
 
 #include <exception>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +19,11 @@ class Executable;
 namespace cuda {
 class DeviceSession;
 } // namespace cuda
+namespace tensorrt {
+class Runner;
+/// By the number of the network, and then that of the GPU.
+using Runners = std::map<std::pair<size_t, int>, std::shared_ptr<Runner>>;
+} // namespace tensorrt
 
 struct Module {
   std::string_view name;
@@ -33,6 +40,7 @@ struct ModuleContext : format::CallContext {
   const format::BodyT *body = nullptr;
   /// Null unless the body has work for a GPU.
   cuda::DeviceSession *device = nullptr;
+  tensorrt::Runners *runners = nullptr;
   /// Why the call has stopped. From then on, buffers may hold anything.
   std::exception_ptr failure = nullptr;
 };

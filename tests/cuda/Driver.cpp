@@ -87,6 +87,12 @@ int cuDeviceGet(int *device, int ordinal) {
   });
 }
 
+int cuDeviceGetName(char *name, int room, int) {
+  std::snprintf(name, room, "Stand-in for sm_%d",
+                static_cast<int>(setting("ARCHITECTURE", 90)));
+  return 0;
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int) {
   using namespace runtime::cuda;
   return answer([&] {

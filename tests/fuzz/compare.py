@@ -5,6 +5,7 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
+import nvidia_builder
 from printer import Printer
 
 import plait
@@ -86,7 +87,9 @@ def check(program):
         yield level
         try:
             options = program.options | ({"target": "cpu"} if level == "-O0" else {})
-            executable = plait.compile(text, opt_level=level[-1], threads=2, **options)
+            is_network = options.get("target") == "tensorrt"
+            compile = nvidia_builder.compile_checked if is_network else plait.compile
+            executable = compile(text, opt_level=level[-1], threads=2, **options)
             for point, arrays in arguments.items():
                 copies = [array.copy() for array in arrays]
                 results[level, point] = executable(*copies)

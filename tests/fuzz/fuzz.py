@@ -74,6 +74,7 @@ def main():
     parser.add_argument("--save", type=Path, default=Path("build/fuzz"), help="for reproducers")
     parser.add_argument("--plant-fault", metavar="KERNEL", help="tests the generator itself")
     parser.add_argument("--cuda", action="store_true", help="run -O2 on a GPU, or its stand-in")
+    parser.add_argument("--tensorrt", action="store_true", help="run -O2 as networks")
     args = parser.parse_args()
     if args.count < 1 or args.jobs < 1:
         parser.error("the count and the number of jobs must be at least 1")
@@ -84,6 +85,9 @@ def main():
             program.options["plant_fault"] = args.plant_fault
             if args.cuda:
                 program.options |= stand_in.options()
+            # TensorRT needs bounds.
+            if args.tensorrt and (program.options["bounds"] or not program.is_symbolic):
+                program.options["target"] = "tensorrt"
             yield program
 
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # quiets XLA

@@ -89,11 +89,14 @@ TEST_F(DriverTest, OptionsPrintAndParseAsOneString) {
   set("opt-level", "0");
   std::string text = toString(options.compile);
   EXPECT_EQ(text, "bound={batch=1..32,length=1..64..512,arg0.1=2..3} "
+                  "build-engines=false "
                   "cpu={x86-64-v3} custom-call={mine} device-arrays=false "
-                  "entry={my step} flush-subnormals=false host=native "
+                  "entry={my step} flush-subnormals=false "
+                  "force-default-slice-in-bounds=false host=native input=any "
                   "keep-device-ir=false keep-launches=false "
                   "keep-tokens=false memory-limit= opt-level=0 plant-fault= "
-                  "prefer-target=false specialize=false   target={cpu,cpu}");
+                  "prefer-target=false specialize=false   target={cpu,cpu} "
+                  "tensorrt-precision=exact tensorrt-workspace=");
 
   auto parsed = CompileOptions::createFromString(text);
   ASSERT_TRUE(parsed);

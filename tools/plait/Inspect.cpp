@@ -82,6 +82,8 @@ static void printText(const plait_executable_info &info) {
   line("contents", summarize(info));
   line("targets", formatList(info.targets, info.target_count));
   line("modules", formatList(info.modules, info.module_count));
+  if (info.provider)
+    line("provider", info.provider);
   for (const auto *variant : ArrayRef(info.variants, info.variant_count))
     line("variant",
          formatv("{0} ({1}){2}: {3}", machineOf(*variant),

@@ -34,7 +34,7 @@ static void addCompileOptions(CLI::App &command, Source &source) {
   add("bound", "NAME=MIN..MAX",
       "The range of a size or of a product; also MIN..TYPICAL..MAX");
   add("target", "NAME,...",
-      "cuda or cpu, in order of preference (default: cpu)");
+      "tensorrt, cuda or cpu, in order of preference (default: cpu)");
   addSwitch("prefer-target", "Give the first target all that it can run");
   addSwitch("device-arrays", "Callers keep arguments and results on the GPU");
   add("cpu", "NAME,...", "Processors to generate code for (default: this one)");
@@ -48,6 +48,11 @@ static void addCompileOptions(CLI::App &command, Source &source) {
   add("opt-level", "N", "0: plain loops; 1: compiles quickly; 2: the default",
       "-O,");
   addSwitch("flush-subnormals", "Take subnormal numbers as zero, for speed");
+  add("input", "NAME", "stablehlo or tensorrt: the dialect (default: any)");
+  add("tensorrt-precision", "NAME", "exact, tf32, f16 or bf16, for products");
+  add("tensorrt-workspace", "SIZE", "The most memory for one of its layers");
+  addSwitch("build-engines", "Store TensorRT's engines for this machine's GPU");
+  addSwitch("force-default-slice-in-bounds", "Clamp each tensorrt.slice");
   add("custom-call", "NAME,...", "Custom calls that will have a handler");
   command
       .add_option("--handlers", "A shared library of handlers for custom calls")

@@ -83,7 +83,8 @@ void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
       passes.addPass(createJoinReductionsPass());
       passes.addPass(kernels::createFormMultiplyAddsPass());
     }
-    passes.addPass(kernels::createFusePass({.separate = getPlain()}));
+    passes.addPass(
+        kernels::createFusePass({.separate = getPlain(), .prefix = ""}));
   } else if (phase == plan::Phase::Generate) {
     passes.addPass(createGeneratePass({getPlain()}));
   } else if (phase == plan::Phase::Define) {

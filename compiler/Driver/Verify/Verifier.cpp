@@ -2,6 +2,7 @@
 
 #include "Driver/CrashGuard.h"
 #include "Driver/Diagnostics.h"
+#include "Driver/Inputs.h"
 #include "Driver/Registration.h"
 #include "Driver/Verify/Signatures.h"
 #include "StableHLO/IR/SourceLines.h"
@@ -15,8 +16,6 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
     : state(std::make_unique<State>()) {
   Levels &levels = state->levels;
   levels.optimized.copyOptionValuesFrom(options);
-  levels.launching.copyOptionValuesFrom(options);
-  levels.launching.keepLaunches = true;
   levels.plain.optLevel = OptLevel::O0;
   state->context = createContext();
   state->context->getDiagEngine().registerHandler(
@@ -30,16 +29,22 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
       return emitError(UnknownLoc::get(state->context.get()),
                        "verify takes one function and one processor, and none "
                        "of the options state, specialize and specialize-for");
-    if (!options.memoryLimit.empty())
-      if (auto limit = parseMemoryLimit(options.memoryLimit); !limit)
-        return emitError(UnknownLoc::get(state->context.get()),
-                         llvm::toString(limit.takeError()));
+    if (llvm::Error error = checkValues(options))
+      return emitError(UnknownLoc::get(state->context.get()),
+                       llvm::toString(std::move(error)));
     state->program = llvm::MemoryBuffer::getMemBufferCopy(
         program.getBuffer(), program.getBufferIdentifier());
     state->sized =
         stablehlo::importProgram(*state->program, state->context.get());
-    if (state->sized &&
-        succeeded(runStage(*state->sized, Stage::Size, levels.optimized)))
+    if (!state->sized || failed(adaptTo(*state->sized, levels.optimized)))
+      return failure();
+    if (levels.optimized.input == Input::TensorRT)
+      return emitError(state->sized->getLoc(),
+                       "verify compares with the CPU, which takes no program "
+                       "in the dialect tensorrt");
+    levels.launching.copyOptionValuesFrom(levels.optimized);
+    levels.launching.keepLaunches = true;
+    if (succeeded(runStage(*state->sized, Stage::Size, levels.optimized)))
       state->comparison = Comparison::create(*state->sized, levels);
     if (!state->comparison)
       return failure();

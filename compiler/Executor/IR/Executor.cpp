@@ -61,6 +61,16 @@ int64_t addCluster(CompileAndExecuteOp op) {
   return number;
 }
 
+ElementsAttr keepBytes(MLIRContext *context, std::string bytes) {
+  auto owner = std::make_shared<std::string>(std::move(bytes));
+  AsmResourceBlob blob(
+      ArrayRef(owner->data(), owner->size()), 1, [owner](auto...) {},
+      /*dataIsMutable=*/false);
+  return DenseResourceElementsAttr::get(
+      RankedTensorType::get(std::ssize(*owner), IntegerType::get(context, 8)),
+      "bytes", std::move(blob));
+}
+
 int64_t roomFor(Type tensor) {
   return llvm::alignToPowerOf2(bytesOf(tensor).constantTerm(),
                                format::kScratchAlignment);

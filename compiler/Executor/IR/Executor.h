@@ -28,6 +28,9 @@ inline constexpr llvm::StringLiteral kProducer = "cpu";
 /// Has the file carry the op's IR, and returns that cluster's number.
 int64_t addCluster(CompileAndExecuteOp op);
 
+/// A vector of i8 that MLIR neither copies nor hashes.
+mlir::ElementsAttr keepBytes(mlir::MLIRContext *context, std::string bytes);
+
 /// What a constant takes of a segment.
 int64_t roomFor(mlir::Type tensor);
 

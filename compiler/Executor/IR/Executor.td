@@ -213,6 +213,19 @@ def DeviceCodeOp : Executor_Op<"device_code", [Symbol]> {
   let assemblyFormat = "$sym_name `for` $module $kernels $code attr-dict";
 }
 
+def NetworkOp : Executor_Op<"network", [Symbol]> {
+  let summary = "ONNX that the runtime's module `tensorrt` compiles at its first use, and runs";
+  let description = [{
+    Each input and output has a `name`, a `type` and a profile of its `shape`. It is a `buffer` of the
+    kernel that runs the network, or else a size, with a profile of its `value`. `lines` are the source
+    lines in the layers' names. An `engine` has been built ahead.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, ElementsAttr:$onnx, DictArrayAttr:$inputs,
+                       DictArrayAttr:$outputs, TypeArrayAttr:$types, StrArrayAttr:$lines,
+                       UnitAttr:$allows_tf32, I64Attr:$workspace, OptionalAttr<ElementsAttr>:$engine);
+  let assemblyFormat = "$sym_name $onnx attr-dict";
+}
+
 def KernelOp : Executor_Op<"kernel"> {
   let summary = "Describes a kernel, or a loop that has inlined all its kernels, for profiles";
   let arguments = (ins StrAttr:$name, StrAttr:$summary, UnitAttr:$on_device);

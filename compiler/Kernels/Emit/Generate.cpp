@@ -24,6 +24,12 @@ static std::string summarize(func::FuncOp kernel) {
          std::to_string(ops) + (ops == 1 ? " op" : " ops");
 }
 
+NativeFunction startKernel(ImplicitLocOpBuilder &b, func::FuncOp kernel) {
+  NativeFunction function(b, kernel.getName());
+  function.op->setAttr(kSummary, b.getStringAttr(summarize(kernel)));
+  return function;
+}
+
 void generateKernels(ModuleOp module,
                      function_ref<void(ImplicitLocOpBuilder &, func::FuncOp,
                                        const NativeFunction &)>
@@ -33,8 +39,7 @@ void generateKernels(ModuleOp module,
       continue;
     Operation *anchor = anchorOf(kernel);
     ImplicitLocOpBuilder b(anchor ? anchor->getLoc() : kernel.getLoc(), kernel);
-    NativeFunction function(b, kernel.getName());
-    function.op->setAttr(kSummary, b.getStringAttr(summarize(kernel)));
+    NativeFunction function = startKernel(b, kernel);
     if (auto call =
             dyn_cast_or_null<stablehlo::LibraryCallOp>(rootOf(kernel))) {
       LLVM::ReturnOp::create(b, emitLibraryCall(b, call, function));

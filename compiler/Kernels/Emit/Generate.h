@@ -8,6 +8,10 @@ namespace plait::kernels {
 /// Such as "f32[n, 384], i32[]".
 std::string describeTypes(mlir::TypeRange tensors);
 
+/// Starts the native function that takes the place of `kernel`.
+NativeFunction startKernel(mlir::ImplicitLocOpBuilder &b,
+                           mlir::func::FuncOp kernel);
+
 /// Replaces each kernel of `module` by a native function of the same name,
 /// whose body `emitBody` writes unless it is a library call.
 void generateKernels(

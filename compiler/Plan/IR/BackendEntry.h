@@ -10,6 +10,9 @@ struct BackendOptions {
   /// Each op should be a plain loop, as the reference of `verify` is.
   bool plain;
   bool keepsDeviceIR;
+  /// For TensorRT.
+  llvm::StringRef precision;
+  int64_t workspaceBytes;
 };
 
 struct BackendEntry {

@@ -50,9 +50,8 @@ Attribute PlanDialect::parseAttribute(DialectAsmParser &parser,
     return attribute;
   if (mnemonic == "bounds")
     return parsePlanBounds(parser);
-  parser.emitError(parser.getNameLoc())
-      << "the attribute plan." << mnemonic << " is unknown";
-  return {};
+  // One of MLIR-TensorRT's, which importing reads as text.
+  return StringAttr::get(getContext(), "#plan." + parser.getFullSymbolSpec());
 }
 
 void PlanDialect::printAttribute(Attribute attribute,
@@ -101,7 +100,7 @@ void closeWithArguments(ClusterOp &cluster) {
 }
 
 SymbolOpInterface outlineAsFunction(ClosedClusterOp &cluster,
-                                    SymbolTable &module) {
+                                    SymbolTable &module, StringRef kind) {
   OpBuilder builder(cluster.getBody()->getTerminator());
   Operation *yield = cluster.getBody()->getTerminator();
   func::ReturnOp::create(builder, yield->getLoc(), yield->getOperands());
@@ -109,7 +108,7 @@ SymbolOpInterface outlineAsFunction(ClosedClusterOp &cluster,
 
   size_t number = module.getOp()->getRegion(0).front().getOperations().size();
   auto function =
-      func::FuncOp::create(cluster.getLoc(), "cluster" + std::to_string(number),
+      func::FuncOp::create(cluster.getLoc(), (kind + Twine(number)).str(),
                            builder.getFunctionType(cluster.getOperandTypes(),
                                                    cluster.getResultTypes()));
   function.getBody().takeBody(cluster.getRegion());
@@ -136,6 +135,15 @@ Space spaceAround(Operation *op) {
     if (auto backend = op->getAttrOfType<Backend>(kBackend))
       return backend.getSpace();
   return Space::Host;
+}
+
+SmallVector<Backend> devicesBeside(func::FuncOp entry) {
+  SmallVector<Backend> devices;
+  for (auto module : entry->getBlock()->getOps<ModuleOp>())
+    if (auto backend = module->getAttrOfType<Backend>(kBackend);
+        backend && backend.getSpace() == Space::Device)
+      devices.push_back(backend);
+  return devices;
 }
 
 Space CallOp::getSpace() {

@@ -20,7 +20,7 @@ class RewritePatternSet;
 namespace plait::plan {
 
 /// The dialects that a program may be written in.
-enum class InputKind : uint8_t { StableHLO };
+enum class InputKind : uint8_t { StableHLO, TensorRT };
 
 /// When a backend's passes run: before its weights are prepared, before buffers
 /// are planned, or after. Those of `Define` rewrite copies of its kernels as
@@ -48,7 +48,8 @@ class ClosedClusterOp;
 
 void closeWithArguments(ClusterOp &cluster);
 mlir::SymbolOpInterface outlineAsFunction(ClosedClusterOp &cluster,
-                                          mlir::SymbolTable &module);
+                                          mlir::SymbolTable &module,
+                                          llvm::StringRef kind = "cluster");
 
 } // namespace plait::plan
 
@@ -90,6 +91,8 @@ inline constexpr llvm::StringLiteral kScratchPlace = "plan.scratch_place";
 
 /// That of the backend whose module is, or holds, `op`; else the host's.
 Space spaceAround(mlir::Operation *op);
+/// The backends on a device that have modules beside an entry function.
+llvm::SmallVector<Backend> devicesBeside(mlir::func::FuncOp entry);
 /// Once transfers are explicit.
 Space spaceOf(mlir::Value tensor);
 

@@ -1,6 +1,5 @@
 #include "Plan/Transforms/Arena.h"
 
-#include "format/CallingConvention.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -11,8 +10,7 @@ namespace {
 
 /// Processors take addresses that are a multiple of 4 KiB apart for the same,
 /// so a large buffer is followed by a gap.
-constexpr int64_t kStagger = 9 * format::kScratchAlignment,
-                  kMinStaggered = 1 << 16;
+constexpr int64_t kStaggerLines = 9, kMinStaggered = 1 << 16;
 
 /// The maximum of a few sums. Nested maxima would grow with each buffer.
 class Envelope {
@@ -102,14 +100,14 @@ Envelope topOf(ArrayRef<Block *> blocks, const Ranges &ranges) {
 } // namespace
 
 ArenaLayout layOutArena(ArrayRef<Lifetime> buffers, const Ranges &ranges,
-                        const Ranges &point) {
-  constexpr int64_t kLine = format::kScratchAlignment, kHuge = 1LL << 44;
+                        const Ranges &point, int64_t alignment) {
+  constexpr int64_t kHuge = 1LL << 44;
   auto blocks = map_to_vector<0>(buffers, [&](const Lifetime &buffer) {
-    Size room = ceilDiv(buffer.bytes, kLine) * kLine;
+    Size room = ceilDiv(buffer.bytes, alignment) * alignment;
     if (ranges.typicalOf(room) >= kMinStaggered)
-      room += kStagger;
+      room += kStaggerLines * alignment;
     return Block{&buffer, room,
-                 std::clamp(point.typicalOf(room), kLine, kHuge)};
+                 std::clamp(point.typicalOf(room), alignment, kHuge)};
   });
   auto order = to_vector(make_pointer_range(blocks));
   pack(order);

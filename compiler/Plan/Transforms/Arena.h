@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Sizes/Ranges.h"
+#include "format/CallingConvention.h"
 
 namespace plait::plan {
 
@@ -26,7 +27,8 @@ struct ArenaLayout {
 /// order for all others: each starts where the last of those below it ends. So
 /// offsets shrink with the sizes.
 ArenaLayout layOutArena(llvm::ArrayRef<Lifetime> buffers, const Ranges &ranges,
-                        const Ranges &point);
+                        const Ranges &point,
+                        int64_t alignment = format::kScratchAlignment);
 
 /// Whether a buffer is small enough that a loop should keep it on the stack,
 /// from where it can move into registers.

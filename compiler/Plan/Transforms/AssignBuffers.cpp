@@ -161,8 +161,12 @@ std::optional<Size> BufferAssigner::placeInArena(Memory arena,
     }
   if (temporaries.empty())
     return std::nullopt;
-  ArenaLayout layout =
-      layOutArena(lifetimes, ranges, maximumOf(total, function).point);
+  int64_t alignment = format::kScratchAlignment;
+  if (arena == Memory::DeviceScratch)
+    for (Backend device : devicesBeside(function))
+      alignment = std::max(alignment, device.getAlignment());
+  ArenaLayout layout = layOutArena(lifetimes, ranges,
+                                   maximumOf(total, function).point, alignment);
   for (auto [buffer, offset] : llvm::zip(temporaries, layout.offsets))
     buffer->place =
         PlaceAttr::get(function.getContext(), arena, start + offset);

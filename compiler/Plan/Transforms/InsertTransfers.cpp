@@ -1,6 +1,7 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Homes.h"
+#include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -25,6 +26,7 @@ public:
 private:
   /// Null where any space will do.
   std::optional<Space> wantedBy(OpOperand &use);
+  std::optional<Space> declaredBy(Attribute space) const;
   void placeArguments();
   void serveUsers(Value tensor, Space home);
 
@@ -34,13 +36,21 @@ private:
   SmallVector<std::pair<Space, SmallVector<OpOperand *>>> moves;
 };
 
+/// Without a device, everything is the host's.
+std::optional<Space> Mover::declaredBy(Attribute space) const {
+  auto name = dyn_cast_or_null<StringAttr>(space);
+  return name && !devicesBeside(entry).empty() ? symbolizeSpace(name)
+                                               : std::nullopt;
+}
+
 std::optional<Space> Mover::wantedBy(OpOperand &use) {
   if (!isa<func::ReturnOp>(use.getOwner()))
     return homes.wantedBy(use);
   if (auto old = entry.getResultAttrOfType<IntegerAttr>(use.getOperandNumber(),
                                                         kOverwrites))
     return spaceOf(entry.getArgument(old.getInt()));
-  return std::nullopt;
+  return declaredBy(
+      entry.getResultAttr(use.getOperandNumber(), stablehlo::kSpace));
 }
 
 void Mover::serveUsers(Value tensor, Space home) {
@@ -49,7 +59,9 @@ void Mover::serveUsers(Value tensor, Space home) {
     std::optional<Space> wanted = wantedBy(use);
     if (wanted.value_or(home) != home)
       strangers.push_back(&use);
-    else if (!wanted && home == Space::Device)
+    if (isa<func::ReturnOp>(use.getOwner()) &&
+        wanted.value_or(home) == Space::Device &&
+        !entry.getResultAttr(use.getOperandNumber(), kOverwrites))
       entry.setResultAttr(use.getOperandNumber(), kOnDevice,
                           UnitAttr::get(entry.getContext()));
   }
@@ -77,8 +89,8 @@ Operation *findFirstUser(Block &block, ArrayRef<OpOperand *> uses) {
   return first;
 }
 
-/// State lies where its next value is computed, and any other argument on the
-/// device if only that reads it.
+/// State lies where its next value is computed, and any other argument where it
+/// says, or on the device if only that reads it.
 void Mover::placeArguments() {
   llvm::SmallBitVector isPlaced(entry.getNumArguments());
   auto place = [&](unsigned number, bool onDevice) {
@@ -96,6 +108,9 @@ void Mover::placeArguments() {
         return wantedBy(use) == space;
       });
     };
+    if (std::optional<Space> space = declaredBy(
+            entry.getArgAttr(argument.getArgNumber(), stablehlo::kSpace)))
+      place(argument.getArgNumber(), space == Space::Device);
     place(argument.getArgNumber(), wants(Space::Device) && !wants(Space::Host));
   }
 }

@@ -3,6 +3,7 @@
 #include "Plan/Transforms/Inputs.h"
 #include "Plan/Transforms/Placement.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Import/Import.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -43,6 +44,7 @@ public:
       return failure();
     if (!prefersDevices)
       placement.withdrawLosses(callers);
+    placement.followUsers();
     formClusters(function.front());
     return success();
   }
@@ -211,6 +213,16 @@ void unshareInitialValues(scf::WhileOp loop) {
       initial.set(OpBuilder(loop).clone(*op)->getResult(0));
 }
 
+bool declaresDeviceTensor(func::FuncOp function) {
+  SmallVector<DictionaryAttr> all;
+  function.getAllArgAttrs(all);
+  function.getAllResultAttrs(all);
+  return llvm::any_of(all, [](DictionaryAttr attributes) {
+    auto space = attributes.getAs<StringAttr>(stablehlo::kSpace);
+    return space && symbolizeSpace(space) == Space::Device;
+  });
+}
+
 struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
   using Base::Base;
 
@@ -222,14 +234,16 @@ struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
           << "'" << backends << "' is not an array of backends";
       return signalPassFailure();
     }
-    SmallVector<Backend> candidates =
-        llvm::filter_to_vector(list.getAsRange<Backend>(), [](Backend backend) {
-          return backend.accepts(InputKind::StableHLO);
-        });
+    SmallVector<Backend> candidates = llvm::filter_to_vector(
+        list.getAsRange<Backend>(),
+        [&](Backend backend) { return backend.accepts(input); });
     auto *device =
         std::ranges::find(candidates, Space::Device, &Backend::getSpace);
-    Space callers = deviceArrays && device != candidates.end() ? Space::Device
-                                                               : Space::Host;
+    bool isThere =
+        deviceArrays || llvm::any_of(getOperation().getOps<func::FuncOp>(),
+                                     declaresDeviceTensor);
+    Space callers =
+        isThere && device != candidates.end() ? Space::Device : Space::Host;
     // Even if it gets no op, the device has the callers' tensors to fetch.
     if (callers == Space::Device)
       moduleFor(*device, getOperation());

@@ -25,7 +25,12 @@ def PartitionPass : Pass<"plan-partition", "::mlir::ModuleOp"> {
                  Option<"prefersDevices", "prefer-devices", "bool", "false",
                         "A device keeps its ops, whatever launches and copies cost">,
                  Option<"deviceArrays", "device-arrays", "bool", "false",
-                        "Callers keep arguments and results on the first device">];
+                        "Callers keep arguments and results on the first device">,
+                 Option<"input", "input", "::plait::plan::InputKind",
+                        "::plait::plan::InputKind::StableHLO", "The program's dialect", [{
+                   ::llvm::cl::values(clEnumValN(::plait::plan::InputKind::StableHLO, "stablehlo", ""),
+                                      clEnumValN(::plait::plan::InputKind::TensorRT, "tensorrt", ""))
+                 }]>];
   let dependentDialects = ["::plait::plan::PlanDialect"];
 }
 

@@ -4,6 +4,7 @@
 #include "Plan/Transforms/Placement.h"
 
 #include "Plan/Transforms/Homes.h"
+#include "Plan/Transforms/Inputs.h"
 #include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -47,13 +48,20 @@ Placement::Placement(func::FuncOp function, ArrayRef<Backend> backends,
   forEachOp(function, [&](Operation *op) { ops.push_back(op); });
 }
 
-std::optional<int> Placement::cheapestFor(Operation *op, int first) const {
+std::optional<int> Placement::cheapestFor(Operation *op, int first,
+                                          std::optional<Space> space) const {
   std::optional<std::pair<double, int>> best;
-  for (int number : llvm::seq<int>(first, static_cast<int>(backends.size())))
-    if (allows(number, op)) {
-      std::pair offer(backends[number].getCost(op, ranges), number);
-      best = std::min(best.value_or(offer), offer);
-    }
+  bool hasDevice = false;
+  for (int number : llvm::seq<int>(first, static_cast<int>(backends.size()))) {
+    Space own = backends[number].getSpace();
+    // Among devices the user's order decides.
+    if (space.value_or(own) != own || (own == Space::Device && hasDevice) ||
+        !allows(number, op))
+      continue;
+    hasDevice |= own == Space::Device;
+    std::pair offer(backends[number].getCost(op, ranges), number);
+    best = std::min(best.value_or(offer), offer);
+  }
   return best ? std::optional(best->second) : std::nullopt;
 }
 
@@ -75,16 +83,19 @@ Space Placement::spaceOf(Operation *op) const {
                                : backends[found->second].getSpace();
 }
 
-/// What one run of `op` saves over the next best backend.
+double Placement::timeOn(int backend, Operation *op) const {
+  return backends[backend].getCost(op, ranges) +
+         backends[backend].getOverhead(op, ranges);
+}
+
+/// What one run of `op` saves over one on the host.
 double Placement::gainOf(Operation *op) const {
-  Backend own = backends[chosen.at(op)];
-  std::optional<int> next = cheapestFor(op, chosen.at(op) + 1);
+  std::optional<int> next = cheapestOnHost(op);
   if (!next)
     return HUGE_VAL;
   if (isRepeated(op))
     return 0;
-  return backends[*next].getCost(op, ranges) - own.getCost(op, ranges) -
-         own.getOverhead(op, ranges);
+  return timeOn(*next, op) - timeOn(chosen.at(op), op);
 }
 
 double Placement::busTimeOf(Value tensor) const {
@@ -117,19 +128,21 @@ double Placement::gainOfCrossing(Value tensor, Space home, OpOperand &use,
 }
 
 void Placement::withdraw(Operation *op, StringRef reason) {
-  withdrawn[{op, chosen[op]}] = reason;
-  chosen[op] = *cheapestFor(op, chosen[op] + 1);
+  int next = *cheapestOnHost(op);
+  for (int device : llvm::seq(chosen[op], next))
+    withdrawn[{op, device}] = reason;
+  chosen[op] = next;
 }
 
 /// A loop is judged by one trip, whatever lies around it.
-void Placement::withdrawLoops(int device) {
+void Placement::withdrawLoops() {
   Homes homes([&](Operation *op) { return spaceOf(op); });
   SmallVector<Operation *> losers;
   function.walk<WalkOrder::PreOrder>([&](scf::WhileOp loop) {
     double gain = 0;
     SmallVector<Operation *> members;
     forEachOp(loop, [&](Operation *op) {
-      if (chosen[op] != device)
+      if (spaceOf(op) != Space::Device)
         return;
       members.push_back(op);
       double own = gainOf(op);
@@ -150,7 +163,7 @@ void Placement::withdrawLoops(int device) {
                  "waits");
 }
 
-void Placement::withdrawIslands(int device, Space callers) {
+void Placement::withdrawIslands(Space callers) {
   Homes homes([&](Operation *op) { return spaceOf(op); });
   // An op stands for its results, and a loop or a branch for each of its own.
   llvm::EquivalenceClasses<const void *> islands;
@@ -185,7 +198,7 @@ void Placement::withdrawIslands(int device, Space callers) {
     }
     if (isControl(op))
       return WalkResult::advance();
-    if (chosen[op] == device)
+    if (spaceOf(op) == Space::Device)
       gains.emplace_back(op, gainOf(op) * runsOf(op->getBlock(), function));
     return WalkResult::skip();
   });
@@ -194,9 +207,40 @@ void Placement::withdrawIslands(int device, Space callers) {
   for (auto [node, gain] : gains)
     totals[islands.getOrInsertLeaderValue(node)] += gain;
   for (Operation *op : ops)
-    if (chosen[op] == device && totals[islands.getLeaderValue(op)] <= 0)
+    if (spaceOf(op) == Space::Device && totals[islands.getLeaderValue(op)] <= 0)
       withdraw(op, "it and the ops around it have too little work for their "
                    "launches and copies");
+}
+
+/// Between the ops of a later device, a few of its own do not repay a cluster.
+void Placement::withdrawSlivers(int device) {
+  auto isMember = [&](Operation *op) {
+    return chosen.lookup_or(op, -1) == device && !isRepeated(op);
+  };
+  llvm::EquivalenceClasses<Operation *> pieces;
+  for (Operation *op : llvm::make_filter_range(ops, isMember)) {
+    pieces.insert(op);
+    for (Value input : inputsOf(op)) {
+      Operation *source = input.getDefiningOp();
+      while (isRepeated(source) && source->getNumOperands() == 1)
+        source = source->getOperand(0).getDefiningOp();
+      if (isMember(source))
+        pieces.unionSets(op, source);
+    }
+  }
+  DenseMap<Operation *, double> gains;
+  for (Operation *op : llvm::make_filter_range(ops, isMember)) {
+    std::optional<int> next = cheapestFor(op, device + 1, Space::Device);
+    gains[pieces.getLeaderValue(op)] +=
+        next ? timeOn(*next, op) - timeOn(device, op) : HUGE_VAL;
+  }
+  for (Operation *op : ops)
+    if (isMember(op) && gains[pieces.getLeaderValue(op)] <
+                            backends[device].getClusterOverhead()) {
+      withdrawn[{op, device}] =
+          "it and the ops around it have too little work for a cluster";
+      chosen[op] = *cheapestFor(op, device + 1, Space::Device);
+    }
 }
 
 bool Placement::followsUsers(Operation *op) const {
@@ -205,15 +249,22 @@ bool Placement::followsUsers(Operation *op) const {
 }
 
 void Placement::withdrawLosses(Space callers) {
-  for (int number : llvm::seq(static_cast<int>(backends.size())))
-    if (backends[number].getSpace() == Space::Device) {
-      withdrawLoops(number);
-      withdrawIslands(number, callers);
-    }
-  // On another backend, such an op would still split its users' cluster.
+  if (!llvm::is_contained(
+          llvm::map_range(backends, std::mem_fn(&Backend::getSpace)),
+          Space::Device))
+    return;
+  withdrawLoops();
+  withdrawIslands(callers);
+  for (auto [number, backend] : llvm::enumerate(backends))
+    if (backend.getClusterOverhead() > 0)
+      withdrawSlivers(static_cast<int>(number));
+}
+
+void Placement::followUsers() {
   for (Operation *op : llvm::reverse(ops))
     if (Operation *user = followsUsers(op) ? *op->user_begin() : nullptr;
-        chosen.contains(user) && spaceOf(user) != spaceOf(op) &&
+        chosen.contains(user) &&
+        std::max(spaceOf(user), spaceOf(op)) == Space::Device &&
         allows(chosen[user], op))
       chosen[op] = chosen.at(user);
 }

@@ -16,10 +16,13 @@ public:
 
   /// Gives each op to the backend that does its work for the least.
   mlir::LogicalResult chooseCheapest();
-  /// Takes from a device the loops, and then the islands of connected ops, that
-  /// lose more by launches and copies than they gain. The function's arguments
-  /// and results lie in the space of its `callers`.
+  /// Takes from the devices the loops, and then the islands of connected ops,
+  /// that lose more by launches and copies than they gain. The function's
+  /// arguments and results lie in the space of its `callers`.
   void withdrawLosses(Space callers);
+  /// On another backend, an op that is repeated would still split its users'
+  /// cluster.
+  void followUsers();
 
   /// A position in the list of backends.
   int backendOf(mlir::Operation *op) const { return chosen.at(op); }
@@ -30,8 +33,13 @@ public:
   llvm::SmallVector<mlir::Attribute> refusalsOf(mlir::Operation *op) const;
 
 private:
-  /// Of the backends from `first` on.
-  std::optional<int> cheapestFor(mlir::Operation *op, int first) const;
+  /// Of the backends from `first` on, or only of those in one space.
+  std::optional<int> cheapestFor(mlir::Operation *op, int first,
+                                 std::optional<Space> space = {}) const;
+  std::optional<int> cheapestOnHost(mlir::Operation *op) const {
+    return cheapestFor(op, chosen.at(op) + 1, Space::Host);
+  }
+  double timeOn(int backend, mlir::Operation *op) const;
   Space spaceOf(mlir::Operation *op) const;
   bool followsUsers(mlir::Operation *op) const;
   double gainOf(mlir::Operation *op) const;
@@ -40,8 +48,9 @@ private:
   double gainOfCrossing(mlir::Value tensor, Space home, mlir::OpOperand &use,
                         Space callers);
   void withdraw(mlir::Operation *op, llvm::StringRef reason);
-  void withdrawLoops(int device);
-  void withdrawIslands(int device, Space callers);
+  void withdrawLoops();
+  void withdrawIslands(Space callers);
+  void withdrawSlivers(int device);
 
   mlir::func::FuncOp function;
   llvm::ArrayRef<Backend> backends;

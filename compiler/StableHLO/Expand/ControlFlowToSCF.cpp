@@ -58,12 +58,19 @@ namespace {
 struct ControlFlowToSCFPass
     : impl::ControlFlowToSCFPassBase<ControlFlowToSCFPass> {
   void runOnOperation() override {
-    getOperation()->walk([](Operation *op) {
+    SmallVector<Operation *> steered;
+    getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op->hasAttr(kWhole))
+        return WalkResult::skip();
+      if (isa<CaseOp, WhileOp>(op))
+        steered.push_back(op);
+      return WalkResult::advance();
+    });
+    for (Operation *op : llvm::reverse(steered))
       if (auto loop = dyn_cast<WhileOp>(op))
         convert(loop);
-      else if (auto branches = dyn_cast<CaseOp>(op))
-        convert(branches);
-    });
+      else
+        convert(cast<CaseOp>(op));
   }
 };
 } // namespace

@@ -8,6 +8,10 @@
 
 namespace plait::stablehlo {
 
+/// On a loop or a branch: a backend takes it whole, so it does not become
+/// `scf`.
+inline constexpr llvm::StringLiteral kWhole = "plan.whole";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "StableHLO/Expand/Passes.h.inc"

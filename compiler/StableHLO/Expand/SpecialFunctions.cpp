@@ -37,7 +37,8 @@ static Tensor erfNearZero(Tensor x) {
 Tensor erf(Tensor x) {
   // A tail below the last digit need not be subnormal, which is slow.
   Tensor tail = erfcTail(abs(x).apply<MinOp>(6), /*isRelative=*/false);
-  return (abs(x) < 1).choose(erfNearZero(x), copySign(-tail + 1, x));
+  return (abs(x) < 1)
+      .choose(erfNearZero(x), (x < 0).choose(tail - 1, -tail + 1));
 }
 
 Tensor erfc(Tensor x) {

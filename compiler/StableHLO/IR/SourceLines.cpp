@@ -1,5 +1,6 @@
 #include "StableHLO/IR/SourceLines.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -13,17 +14,25 @@ static bool isInInstalledPackage(FileLineColRange place) {
 }
 
 FileLineColRange findUserLocation(Location location) {
-  // A walk visits each callee before its caller.
-  SmallVector<FileLineColRange> stack;
-  location->walk([&](Location part) {
-    if (auto place = dyn_cast<FileLineColRange>(part))
-      stack.push_back(place);
-    return WalkResult::advance();
-  });
-  if (stack.empty())
-    return {};
-  auto *own = llvm::find_if_not(stack, isInInstalledPackage);
-  return own == stack.end() ? stack.front() : *own;
+  // Each callee comes before its caller. MLIR's own walk recurses, and a stack
+  // of calls may be very deep.
+  FileLineColRange innermost;
+  SmallVector<Attribute> pending = {location};
+  llvm::SmallDenseSet<Attribute> seen;
+  while (!pending.empty()) {
+    Attribute next = pending.pop_back_val();
+    if (auto place = dyn_cast<FileLineColRange>(next)) {
+      if (!isInInstalledPackage(place))
+        return place;
+      innermost = innermost ? innermost : place;
+    } else if (isa<LocationAttr>(next) && seen.insert(next).second) {
+      ptrdiff_t first = std::ssize(pending);
+      next.walkImmediateSubElements(
+          [&](Attribute part) { pending.push_back(part); }, [](Type) {});
+      std::reverse(pending.begin() + first, pending.end());
+    }
+  }
+  return innermost;
 }
 
 std::string describeLine(Location location) {

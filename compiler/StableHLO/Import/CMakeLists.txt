@@ -7,5 +7,5 @@ add_custom_target(PlaitJaxExportSchema DEPENDS ${header})
 add_dependencies(PlaitCompiler PlaitJaxExportSchema)
 
 target_sources(PlaitCompiler PRIVATE
-  ForeignDialects.cpp Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp Vhlo.cpp
+  ForeignAttributes.cpp ForeignDialects.cpp Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp Vhlo.cpp
   VhloEncoding.cpp VhloOps.cpp)

@@ -1,6 +1,5 @@
 #include "StableHLO/Import/ForeignDialects.h"
 
-#include "Sizes/Profiles.h"
 #include "StableHLO/Import/Shardy.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -86,26 +85,10 @@ struct SparseTensorDialect : ForeignDialect {
   static StringRef getDialectNamespace() { return "sparse_tensor"; }
 };
 
-struct TensorRTDialect : ForeignDialect {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TensorRTDialect)
-  explicit TensorRTDialect(MLIRContext *context)
-      : ForeignDialect(getDialectNamespace(), context,
-                       TypeID::get<TensorRTDialect>()) {
-    context->loadDialect<SizesDialect>();
-  }
-  static StringRef getDialectNamespace() { return "tensorrt"; }
-
-  Attribute parseAttribute(DialectAsmParser &parser, Type type) const final {
-    return succeeded(parser.parseOptionalKeyword("shape_profile"))
-               ? parseShapeProfile(parser)
-               : ForeignDialect::parseAttribute(parser, type);
-  }
-};
-
 } // namespace
 
 void loadForeignDialects(MLIRContext *context) {
-  context->loadDialect<ShardyDialect, SparseTensorDialect, TensorRTDialect>();
+  context->loadDialect<ShardyDialect, SparseTensorDialect>();
 }
 
 } // namespace plait::stablehlo

@@ -10,6 +10,10 @@ namespace plait::stablehlo {
 constexpr llvm::StringLiteral kName = "plait.name";
 /// The attribute of such a function that the file keeps as its `tree`.
 constexpr llvm::StringLiteral kTree = "plait.tree";
+/// On an argument or a result: "host" or "device", where the code takes it.
+constexpr llvm::StringLiteral kSpace = "plait.space";
+/// On the module: the names of the targets, unless the options name some.
+constexpr llvm::StringLiteral kTargets = "plait.targets";
 /// On each of its last arguments: it is state, with this name.
 constexpr llvm::StringLiteral kState = "executor.state";
 /// On an argument that is state: its first value, unless that is zero.

@@ -3,6 +3,7 @@
 #include "Sizes/Profiles.h"
 #include "StableHLO/IR/InBounds.h"
 #include "StableHLO/IR/Ops.h"
+#include "StableHLO/Import/ForeignAttributes.h"
 #include "StableHLO/Import/ForeignDialects.h"
 #include "StableHLO/Import/Readers.h"
 #include "StableHLO/Import/Shardy.h"
@@ -19,10 +20,8 @@ namespace plait::stablehlo {
 /// one of the marks that later passes leave for each other, and trust.
 static bool isHintOrMark(NamedAttribute attribute) {
   StringRef name = attribute.getName();
-  return name.starts_with("sdy.") ||
-         (name.starts_with("plan.") && !name.contains("_bound")) ||
-         name.starts_with("executor.") || name.starts_with("kernel.") ||
-         name == kInBounds ||
+  return name.starts_with("sdy.") || name.starts_with("executor.") ||
+         name.starts_with("kernel.") || name == kInBounds ||
          llvm::is_contained<StringRef>({"mhlo.sharding", "mhlo.layout_mode",
                                         "output_operand_aliases",
                                         "result_accuracy", "result_tilings"},
@@ -76,10 +75,10 @@ static Location locationWithCallers(Operation *op) {
 static LogicalResult checkOp(Operation *op) {
   bool isKnown =
       isa<func::FuncOp, func::CallOp, func::ReturnOp>(op) ||
-      (op->isRegistered() &&
-       llvm::is_contained<StringRef>({"stablehlo", "chlo", "plait", "arith",
-                                      "math", "scf", "shape", "tensor"},
-                                     op->getName().getDialectNamespace()));
+      (op->isRegistered() && llvm::is_contained<StringRef>(
+                                 {"stablehlo", "chlo", "plait", "arith", "math",
+                                  "scf", "shape", "tensor", "tensorrt"},
+                                 op->getName().getDialectNamespace()));
   if (!isKnown)
     return refuseOp(locationWithCallers(op), op->getName());
   if (isa<ModuleOp>(op->getParentOp()) && !isa<func::FuncOp>(op))
@@ -185,7 +184,8 @@ LogicalResult normalize(ModuleOp module) {
 
   if (failed(removeShardings(module)) || failed(checkEach(module, checkOp)) ||
       failed(checkEach(module, checkTypes)) || failed(verify(module)) ||
-      failed(checkEach(module, checkConstant)))
+      failed(checkEach(module, checkConstant)) ||
+      failed(adoptForeignAttributes(module)))
     return failure();
 
   module.walk(dropHints);

@@ -121,7 +121,9 @@ def ReplaceCustomCallsPass : Pass<"stablehlo-replace-custom-calls", "::mlir::Mod
     ```
   }];
   let options = [
-    ListOption<"handled", "handled", "std::string", "The calls that will have a handler">
+    ListOption<"handled", "handled", "std::string", "The calls that will have a handler">,
+    Option<"backendPrefix", "backend-prefix", "std::string", "",
+           "How the calls start that a backend will take">
   ];
   let dependentDialects = ["::plait::chlo::ChloDialect"];
 }

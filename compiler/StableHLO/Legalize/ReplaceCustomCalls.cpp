@@ -58,11 +58,13 @@ static LogicalResult replaceByZeros(CustomCallOp call) {
   return success();
 }
 
-static LogicalResult replace(CustomCallOp call, ArrayRef<std::string> handled) {
+static LogicalResult replace(CustomCallOp call, ArrayRef<std::string> handled,
+                             StringRef backendPrefix) {
   StringRef target = call.getCallTargetName();
   if (target == format::kCheck)
     call.setHasSideEffect(true);
-  if (target == format::kCheck || llvm::is_contained(handled, target)) {
+  if (target == format::kCheck || llvm::is_contained(handled, target) ||
+      (!backendPrefix.empty() && target.starts_with(backendPrefix))) {
     call->setAttr(kHandled, UnitAttr::get(call.getContext()));
     return success();
   }
@@ -85,7 +87,7 @@ struct ReplaceCustomCallsPass
   void runOnOperation() override {
     if (getOperation()
             .walk([&](CustomCallOp call) -> WalkResult {
-              return replace(call, handled);
+              return replace(call, handled, backendPrefix);
             })
             .wasInterrupted())
       signalPassFailure();

@@ -3,6 +3,7 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Simplify/Argmax.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -70,19 +71,26 @@ static bool keepsFirst(Block &body, bool wantsLargest) {
   });
 }
 
-static LogicalResult dropPositionTests(ReduceOp op, PatternRewriter &rewriter) {
+std::optional<bool> directionOfArgmax(ReduceOp op) {
   Block &body = op.getBody().front();
   if (op.getNumResults() != 2 || op.getDimensions().size() != 1 ||
-      !op.getResult(0).use_empty() ||
       !isa<FloatType>(getElementTypeOrSelf(op.getResult(0))) ||
-      !matchPattern(op.getInitValues()[1], m_Zero()) ||
-      !llvm::any_of(body.getArgument(1).getUsers(), llvm::IsaPred<CompareOp>))
-    return failure();
+      !matchPattern(op.getInitValues()[1], m_Zero()))
+    return std::nullopt;
   auto iota = op.getInputs()[1].getDefiningOp<IotaOp>();
   bool wantsLargest = keepsFirst(body, true);
   if (!iota || iota.getIotaDimensionAttr().getInt() != op.getDimensions()[0] ||
       iota.getType().getElementTypeBitWidth() < 32 ||
       (!wantsLargest && !keepsFirst(body, false)))
+    return std::nullopt;
+  return wantsLargest;
+}
+
+static LogicalResult dropPositionTests(ReduceOp op, PatternRewriter &rewriter) {
+  Block &body = op.getBody().front();
+  std::optional<bool> wantsLargest = directionOfArgmax(op);
+  if (!wantsLargest || !op.getResult(0).use_empty() ||
+      !llvm::any_of(body.getArgument(1).getUsers(), llvm::IsaPred<CompareOp>))
     return failure();
 
   ImplicitLocOpBuilder b(op.getLoc(), op);
@@ -94,7 +102,7 @@ static LogicalResult dropPositionTests(ReduceOp op, PatternRewriter &rewriter) {
               Tensor earlier(b, x[0]), later(b, x[2]);
               Tensor keeps =
                   earlier.isNaN() |
-                  (wantsLargest ? earlier >= later : earlier <= later);
+                  (*wantsLargest ? earlier >= later : earlier <= later);
               return {keeps.choose(earlier, later),
                       keeps.choose({b, x[1]}, Tensor(b, x[3]))};
             });

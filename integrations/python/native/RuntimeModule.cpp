@@ -96,11 +96,7 @@ public:
   }
 
   bool runsHere() const { return info().chosen_variant != nullptr; }
-  const char *device() const {
-    return runsHere() && *info().chosen_variant->device
-               ? info().chosen_variant->device
-               : "cpu";
-  }
+  const char *device() const { return info().uses_gpu ? "cuda" : "cpu"; }
   nb::bytes fallback() const {
     return nb::bytes(info().fallback ? info().fallback : "");
   }

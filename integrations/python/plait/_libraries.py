@@ -13,6 +13,7 @@ _PLACES = {
     ],
     "PLAIT_CUBLAS": [("nvidia", "cu13/lib/libcublasLt.so.13")],
     "PLAIT_CUDNN": [("nvidia", "cudnn/lib/libcudnn.so.9")],
+    "PLAIT_ONNXRUNTIME": [("onnxruntime", "capi/libonnxruntime.so.1*")],
 }
 
 

@@ -3,6 +3,7 @@
 #include "Error.h"
 #include "format/Devices.h"
 
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -33,6 +34,14 @@ void openDriver() {
     fail(PLAIT_UNSUPPORTED, "cannot start the NVIDIA driver: ",
          words ? words : concat("status ", status));
   }
+}
+
+std::string describeGPU(int ordinal) {
+  int device = 0;
+  std::array<char, 256> name = {};
+  cuDeviceGet(&device, ordinal);
+  cuDeviceGetName(name.data(), name.size() - 1, device);
+  return name.data();
 }
 
 static void *retainContext(int ordinal) {

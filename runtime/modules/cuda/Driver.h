@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <shared_mutex>
+#include <string>
 
 namespace plait::runtime::cuda {
 
@@ -29,6 +30,7 @@ PLAIT_IMPORT(driver, cuDriverGetVersion, Code(int *));
 PLAIT_IMPORT(driver, cuGetErrorString, Code(Code, const char **));
 PLAIT_IMPORT(driver, cuDeviceGetCount, Code(int *));
 PLAIT_IMPORT(driver, cuDeviceGet, Code(int *, int));
+PLAIT_IMPORT(driver, cuDeviceGetName, Code(char *, int, int));
 PLAIT_IMPORT(driver, cuDeviceGetAttribute, Code(int *, Code, int));
 PLAIT_IMPORT(driver, cuDevicePrimaryCtxRetain, Code(void **, int));
 PLAIT_IMPORT(driver, cuCtxPushCurrent_v2, Code(void *));
@@ -75,6 +77,9 @@ PLAIT_IMPORT(driver, cuGraphExecDestroy, Code(void *));
 void openDriver();
 /// Fails in the same way. CUDA 12.1 is 12010.
 void requireDriver(int oldest);
+
+/// Such as "NVIDIA H100 80GB HBM3".
+std::string describeGPU(int ordinal);
 
 /// Waiting for a whole GPU fails while a graph is being recorded on it, and
 /// spoils the graph. So a recording shares this lock, and a wait owns it.

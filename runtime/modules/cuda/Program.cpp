@@ -16,15 +16,13 @@ static DeviceMemory upload(const void *data, size_t bytes, Queue &queue) {
 
 void Program::add(const Executable &executable, const format::BodyT &body,
                   Queue &queue) {
-  const format::SegmentT &code =
-      *executable.header().segments[body.device->segment];
-  void *module = modules
-                     .emplace_back(create<cuModuleUnload>(
-                         cuModuleLoadData, executable.contentsOf(code).data()))
-                     .get();
+  if (std::string_view code = executable.textOf(body.device->segment);
+      !code.empty())
+    modules.push_back(create<cuModuleUnload>(cuModuleLoadData, code.data()));
   std::vector<void *> &functions = kernels[&body];
   for (const std::string &name : body.device->kernels)
-    cuModuleGetFunction(&functions.emplace_back(), module, name.c_str());
+    cuModuleGetFunction(&functions.emplace_back(), modules.back().get(),
+                        name.c_str());
 
   std::span bound = executable.boundArguments(body.function);
   for (const auto *numbers : {&body.device->buffers, &body.device->uploaded})

@@ -1,0 +1,237 @@
+#include "Backends/TensorRT/Convert/Layer.h"
+
+#include "Backends/TensorRT/IR/LayerRules.h"
+#include "Executor/IR/Executor.h"
+#include "Kernels/Indexing.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace plait::tensorrt {
+
+Layer Layer::constant(ImplicitLocOpBuilder &b, ElementsAttr data) {
+  return {b, ConstantOp::create(b, data.getType(), data)};
+}
+
+static Layer scalar(ImplicitLocOpBuilder &b, TypedAttr value) {
+  return Layer::constant(
+      b, DenseElementsAttr::get(RankedTensorType::get({}, value.getType()),
+                                Attribute(value)));
+}
+
+Layer Layer::number(double number) const {
+  return isFloat() ? scalar(*b, b->getFloatAttr(element(), number))
+                   : size(static_cast<int64_t>(number));
+}
+
+Layer Layer::size(ImplicitLocOpBuilder &b, const Size &size, Type integer) {
+  if (size.constant())
+    return scalar(b, b.getIntegerAttr(integer, size.constantTerm()));
+  return create<SizeOp>(b, {}, integer, size);
+}
+
+Layer Layer::iota(ImplicitLocOpBuilder &b, const Size &length) {
+  return create<IotaOp>(b, length, b.getI32Type(), Value());
+}
+
+Layer Layer::concatenate(ArrayRef<Layer> parts, int64_t axis) {
+  if (parts.size() == 1)
+    return parts[0];
+  Shape shape = parts[0].shape();
+  for (Layer part : parts.drop_front())
+    shape[axis] += part.shape()[axis];
+  return create<ConcatenationOp>(*parts[0].b, shape, parts[0].element(),
+                                 llvm::to_vector_of<Value>(parts), axis);
+}
+
+/// With leading dimensions of 1.
+static Shape withRank(ArrayRef<Size> shape, size_t rank) {
+  Shape longer(rank - shape.size(), 1);
+  longer.append(shape.begin(), shape.end());
+  return longer;
+}
+
+/// Gives the operands one rank, and returns the shape of the result.
+static Shape align(ArrayRef<Layer *> operands) {
+  Shape result;
+  for (Layer *operand : operands)
+    result.resize(std::max<size_t>(result.size(), operand->rank()), 1);
+  for (Layer *operand : operands) {
+    Shape shape = withRank(operand->shape(), result.size());
+    *operand = operand->reshape(shape);
+    for (auto [whole, own] : llvm::zip(result, shape))
+      if (whole == 1)
+        whole = own;
+  }
+  return result;
+}
+
+Layer Layer::apply(UnaryOperation kind) const {
+  return into<UnaryOp>(shape(), kind);
+}
+
+Layer Layer::apply(ActivationType kind) const {
+  return into<ActivationOp>(shape(), kind, nullptr);
+}
+
+Layer Layer::apply(ElementWiseOperation kind, Layer other) const {
+  // The divisor of a variance is such arithmetic, and hides the norm around it.
+  if (std::optional<double> x = splatOf(value), y = splatOf(other);
+      x && y && element().isF32() && rank() + other.rank() == 0) {
+    if (kind == Kind::kSUB)
+      return number(static_cast<float>(*x) - static_cast<float>(*y));
+    if (kind == Kind::kGREATER)
+      return scalar(*b, b->getBoolAttr(*x > *y));
+  }
+  Layer first = *this;
+  Shape result = align({&first, &other});
+  return create<ElementWiseOp>(
+      *b, result, kind >= Kind::kEQUAL ? b->getI1Type() : element(), first,
+      other, kind);
+}
+
+Layer Layer::cast(Type to) const {
+  // TensorRT lets only a dequantization read a constant of 8 bits.
+  if (auto data = value.getDefiningOp<ConstantOp>();
+      data && element().isInteger(8) && to.isInteger(32)) {
+    SmallVector<char> storage;
+    bool isUnsigned = element().isUnsignedInteger();
+    auto wide =
+        llvm::map_to_vector(executor::bytesIn(data.getWeights(), storage),
+                            [&](char byte) -> int32_t {
+                              return isUnsigned ? static_cast<uint8_t>(byte)
+                                                : static_cast<int8_t>(byte);
+                            });
+    return constant(
+        *b, DenseElementsAttr::get(data.getType().clone(to), ArrayRef(wide)));
+  }
+  if (std::optional<double> x = splatOf(value);
+      x && rank() == 0 && element().isInteger(32) && to.isF32())
+    return scalar(*b, b->getFloatAttr(to, *x));
+  return to == element() ? *this : create<CastOp>(*b, shape(), to, value);
+}
+
+Layer Layer::widen() const {
+  if (isFloat())
+    return cast(b->getF32Type());
+  return isBoolean() ? cast(b->getI32Type()) : *this;
+}
+
+Layer Layer::isNaN() const {
+  return create<IsNaNOp>(*b, shape(), b->getI1Type(), value);
+}
+
+Layer Layer::select(Layer x, Layer y) const {
+  if (x.isBoolean())
+    return (*this & x) | (y & !*this);
+  Layer condition = *this;
+  Shape result = align({&condition, &x, &y});
+  if (std::optional<double> holds = splatOf(value))
+    return (*holds != 0 ? x : y).expand(result);
+  return create<SelectOp>(*b, result, x.element(), condition, x, y);
+}
+
+Layer Layer::reshape(ArrayRef<Size> to) const {
+  if (auto earlier = value.getDefiningOp<ReshapeOp>();
+      earlier && !earlier.getShape())
+    return Layer(*b, earlier.getInput()).reshape(to);
+  return to == ArrayRef(shape()) ? *this : into<ReshapeOp>(to, Value());
+}
+
+Layer Layer::along(int64_t axis, int64_t rank) const {
+  Shape to(rank, 1);
+  to[axis] = product(shape());
+  return reshape(to);
+}
+
+Layer Layer::transpose(ArrayRef<int64_t> order) const {
+  if (auto earlier = value.getDefiningOp<TransposeOp>())
+    return Layer(*b, earlier.getInput())
+        .transpose(applyPermutation(earlier.getOrder(), order));
+  Shape from = shape(), to = kernels::pick(from, order);
+  if (llvm::is_sorted(llvm::filter_to_vector(
+          order, [&](int64_t d) { return from[d] != 1; })))
+    return reshape(to);
+  return into<TransposeOp>(
+      to, AffineMap::getPermutationMap(order, b->getContext()));
+}
+
+Layer Layer::expand(ArrayRef<Size> to) const {
+  Shape from = withRank(shape(), to.size());
+  // Two spellings of one size need no layer of their own either.
+  if (llvm::all_of_zip(from, to, [](const Size &own, const Size &wanted) {
+        return own != 1 || wanted == 1;
+      }))
+    return reshape(to);
+  return reshape(from).into<BroadcastOp>(
+      to, Value(), llvm::to_vector(llvm::seq(std::ssize(to))));
+}
+
+Layer Layer::slice(ArrayRef<Size> starts, ArrayRef<Size> sizes,
+                   ArrayRef<int64_t> strides) const {
+  if (sizes == ArrayRef(shape()) &&
+      llvm::all_of(starts, [](const Size &start) { return start == 0; }))
+    return *this;
+  return into<SliceOp>(sizes, Value(), Value(),
+                       getSizeListAttr(b->getContext(), starts),
+                       getSizeListAttr(b->getContext(), sizes), strides);
+}
+
+Layer Layer::slice(int64_t axis, const Size &start, const Size &size,
+                   int64_t stride) const {
+  Shape starts(rank()), sizes = shape();
+  SmallVector<int64_t> strides(rank(), 1);
+  std::tie(starts[axis], sizes[axis], strides[axis]) =
+      std::tuple(start, size, stride);
+  return slice(starts, sizes, strides);
+}
+
+Layer Layer::pad(Layer fill, ArrayRef<Size> before,
+                 ArrayRef<Size> after) const {
+  Shape to = shape();
+  for (auto [size, low, high] : llvm::zip(to, before, after))
+    size += low + high;
+  if (to == shape())
+    return *this;
+  if (isBoolean())
+    return widen().pad(fill.widen(), before, after) > 0;
+  return into<PadOp>(to, fill.reshape(Shape()), Shape(before), Shape(after));
+}
+
+Layer Layer::reduce(ReduceOperation kind, ArrayRef<int64_t> axes) const {
+  Shape to = shape();
+  for (int64_t axis : axes)
+    to[axis] = 1;
+  return to == shape()
+             ? *this
+             : into<ReduceOp>(to, axes, /*keepDimensions=*/true, kind);
+}
+
+Layer Layer::gather(int64_t axis, Layer indices) const {
+  return into<GatherOp>(gatheredShape(shape(), axis, indices.shape()), indices,
+                        axis);
+}
+
+std::optional<double> splatOf(Value layer) {
+  Operation *op = layer.getDefiningOp();
+  if (isa_and_nonnull<ReshapeOp, BroadcastOp>(op) ||
+      (isa_and_nonnull<CastOp>(op) && getElementTypeOrSelf(layer).isF32() &&
+       getElementTypeOrSelf(op->getOperand(0)).isFloat()))
+    return splatOf(op->getOperand(0));
+  // A trial of one op sees the program's own constants.
+  SplatElementsAttr splat;
+  if (auto constant = dyn_cast_or_null<ConstantOp>(op))
+    splat = dyn_cast<SplatElementsAttr>(constant.getWeights());
+  else if (op)
+    matchPattern(op, m_Constant(&splat));
+  if (!splat)
+    return std::nullopt;
+  if (auto real = dyn_cast<FloatAttr>(splat.getSplatValue<Attribute>()))
+    return real.getValueAsDouble();
+  return splat.getSplatValue<APInt>().roundToDouble(
+      /*isSigned=*/splat.getElementType().isSignlessInteger() &&
+      !splat.getElementType().isInteger(1));
+}
+
+} // namespace plait::tensorrt

@@ -1,0 +1,213 @@
+// Reductions and windows. A body for which TensorRT has no layer is applied to
+// slices, in a way that keeps the order of the elements.
+
+#include "Backends/TensorRT/Convert/Converter.h"
+
+#include "Kernels/Combiners.h"
+#include "Kernels/Indexing.h"
+#include "StableHLO/Simplify/Argmax.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using plait::kernels::otherDimensions;
+using plait::kernels::pick;
+
+namespace plait::tensorrt {
+
+Layers combine(Converter &c, Region &body, ArrayRef<Layer> earlier,
+               ArrayRef<Layer> later) {
+  if (!c.obstacle.empty())
+    return Layers(later);
+  Layers arguments(earlier);
+  arguments.append(later.begin(), later.end());
+  Layers results = c.applyBody(body, arguments);
+  // A body may ignore an argument, and one of the two may be initial values.
+  Shape shape = (earlier[0].rank() > 0 ? earlier : later)[0].shape();
+  for (Layer &result : results)
+    result = c.obstacle.empty() ? result.expand(shape) : later[0];
+  return results;
+}
+
+static Layers each(ArrayRef<Layer> tensors, function_ref<Layer(Layer)> change) {
+  return llvm::map_to_vector(tensors, change);
+}
+
+static std::optional<ReduceOperation> kindOf(Operation *reduction) {
+  using enum ReduceOperation;
+  Operation *combiner = kernels::commutativeCombinerOf(reduction);
+  if (!combiner)
+    return std::nullopt;
+  if (getElementTypeOrSelf(combiner->getResult(0)).isInteger(1) &&
+      !isa<hlo::XorOp>(combiner))
+    return isa<hlo::AddOp, hlo::MaxOp, hlo::OrOp>(combiner) ? kMAX : kMIN;
+  return TypeSwitch<Operation *, std::optional<ReduceOperation>>(combiner)
+      .Case([](hlo::AddOp) { return kSUM; })
+      .Case([](hlo::MulOp) { return kPROD; })
+      .Case([](hlo::MaxOp) { return kMAX; })
+      .Case([](hlo::MinOp) { return kMIN; })
+      .Default(std::nullopt);
+}
+
+static bool isNeutral(Layer initial, ReduceOperation kind) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  // In the order of ReduceOperation.
+  constexpr std::array kNeutral = {0.0, 1.0, -kInfinity, kInfinity};
+  return splatOf(initial) == kNeutral[llvm::to_underlying(kind)];
+}
+
+/// Takes in the initial values, unless they change nothing.
+static Layers startFrom(Converter &c, Operation *op, const Layers &totals) {
+  Layers initials = c.full(op->getOperands().take_back(op->getNumResults()));
+  std::optional<ReduceOperation> kind = kindOf(op);
+  if (kind &&
+      llvm::all_of(initials, [&](Layer x) { return isNeutral(x, *kind); }))
+    return totals;
+  return combine(c, op->getRegion(0), initials, totals);
+}
+
+static Layer reduce(Layer x, ReduceOperation kind, ArrayRef<int64_t> axes) {
+  Layer wide = x.widen(), total = wide.reduce(kind, axes);
+  return kind >= ReduceOperation::kMAX && Value(total) != Value(wide)
+             ? keepingNaN(total)
+             : total;
+}
+
+/// The best value, and the first place that has it or a NaN.
+static Layers findBest(Layer x, Layer places, int64_t axis, bool wantsLargest) {
+  using enum ReduceOperation;
+  Layer wide = x.widen(), best = reduce(wide, wantsLargest ? kMAX : kMIN, axis);
+  Layer first = (wide.equals(best) | wide.isNaN())
+                    .choose(places, places.size(x.shape()[axis]))
+                    .reduce(kMIN, axis);
+  return {best.cast(x.element()), first};
+}
+
+/// Combines neighbours until one is left.
+static Layers reduceInPairs(Converter &c, Region &body, Layers rows,
+                            int64_t axis) {
+  std::optional<int64_t> length = rows[0].shape()[axis].constant();
+  if (!c.require(length.has_value(),
+                 "only a row of fixed length can have such a body"))
+    return rows;
+  for (int64_t left = *length; left > 1; left -= left / 2) {
+    auto every = [&](int64_t first) {
+      return each(rows,
+                  [&](Layer x) { return x.slice(axis, first, left / 2, 2); });
+    };
+    Layers pairs = combine(c, body, every(0), every(1));
+    for (auto [row, pair] : llvm::zip(rows, pairs))
+      row =
+          left % 2 == 0 || !c.obstacle.empty()
+              ? pair
+              : Layer::concatenate({pair, row.slice(axis, left - 1, 1)}, axis);
+  }
+  return rows;
+}
+
+Layers lower(Converter &c, hlo::ReduceOp op) {
+  auto axes = llvm::to_vector(op.getDimensions());
+  llvm::sort(axes);
+  Layers totals = c.full(op.getInputs());
+  auto finish = [&](const Layers &results) {
+    return each(results, [&](Layer x) {
+      return c.obstacle.empty() ? x.reshape(shapeOf(op.getResult(0))) : x;
+    });
+  };
+  if (std::optional<bool> wantsLargest = hlo::directionOfArgmax(op);
+      wantsLargest &&
+      isNeutral(c.compact(op.getInitValues()[0]),
+                *wantsLargest ? ReduceOperation::kMAX : ReduceOperation::kMIN))
+    return finish(findBest(totals[0], c.compact(op.getInputs()[1]), axes[0],
+                           *wantsLargest));
+  if (std::optional<ReduceOperation> kind = kindOf(op))
+    for (auto [total, result] : llvm::zip(totals, op.getResults()))
+      total =
+          convertTo(reduce(total, *kind, axes), getElementTypeOrSelf(result));
+  else
+    for (int64_t axis : llvm::reverse(axes))
+      totals = reduceInPairs(c, op.getBody(), totals, axis);
+  return finish(startFrom(c, op, totals));
+}
+
+/// The dimensions along which the window moves or is wider than 1.
+static SmallVector<int64_t> spatialDimensionsOf(const hlo::Window &window) {
+  return llvm::filter_to_vector(
+      llvm::seq(std::ssize(window.sizes)), [&](int64_t d) {
+        return window.sizes[d] != 1 || window.strides[d] != 1;
+      });
+}
+
+static Layer pool(Layer x, PoolingType kind, const hlo::Window &window,
+                  ArrayRef<Size> result) {
+  SmallVector<int64_t> spatial = spatialDimensionsOf(window);
+  SmallVector<int64_t> order = otherDimensions(x.rank(), spatial);
+  Shape others = pick(x.shape(), order);
+  Size channels = others.empty() ? 1 : others.pop_back_val();
+  Shape from = {product(others), channels}, to = from;
+  SmallVector<int64_t> sizes, strides;
+  if (spatial.size() == 1) {
+    from.push_back(1);
+    to.push_back(1);
+    sizes = strides = {1};
+  }
+  for (int64_t d : spatial) {
+    order.push_back(d);
+    from.push_back(x.shape()[d]);
+    to.push_back(result[d]);
+    sizes.push_back(window.sizes[d]);
+    strides.push_back(window.strides[d]);
+  }
+  SmallVector<int64_t> none(sizes.size());
+  Layer pooled = x.transpose(order).reshape(from).into<PoolingOp>(
+      to, sizes, strides, none, none, kind);
+  return (kind == PoolingType::kMAX ? keepingNaN(pooled) : pooled)
+      .reshape(pick(result, order))
+      .transpose(invertPermutationVector(order));
+}
+
+Layers lower(Converter &c, hlo::ReduceWindowOp op) {
+  using enum ReduceOperation;
+  // An average is rounded once more than a sum, which shows in a short one.
+  constexpr int64_t kMaxUnrolled = 64, kMinAveraged = 10, kMaxPooled = 99'999;
+  hlo::Window window = op.getWindow();
+  Shape result = shapeOf(op.getResult(0));
+  Layers inputs = c.full(op.getInputs());
+  int64_t taps = product(Shape(ArrayRef(window.sizes))).constantTerm();
+  std::optional<ReduceOperation> kind = kindOf(op);
+  if (kind && kind != kPROD && inputs[0].isFloat() &&
+      taps >= (kind == kSUM ? kMinAveraged : 2) && taps <= kMaxPooled &&
+      spatialDimensionsOf(window).size() <= 3 &&
+      llvm::all_of(window.windowDilations, [](int64_t d) { return d == 1; }))
+    return startFrom(
+        c, op, each(inputs, [&](Layer x) {
+          if (kind == kSUM)
+            return (pool(x.widen(), PoolingType::kAVERAGE, window, result) *
+                    static_cast<double>(taps))
+                .cast(x.element());
+          return kind == kMAX ? pool(x, PoolingType::kMAX, window, result)
+                              : -pool(-x, PoolingType::kMAX, window, result);
+        }));
+
+  if (!c.require(taps <= kMaxUnrolled,
+                 "no layer pools in this way, and its window is large"))
+    return {};
+  bool widens = kind == kSUM && inputs[0].isFloat();
+  Layers totals;
+  for (int64_t tap : llvm::seq(taps)) {
+    Shape starts;
+    for (auto [place, dilation] :
+         llvm::zip(delinearize(tap, computeSuffixProduct(window.sizes)),
+                   window.windowDilations))
+      starts.push_back(place * dilation);
+    Layers next = each(inputs, [&](Layer x) {
+      return (widens ? x.widen() : x).slice(starts, result, window.strides);
+    });
+    totals = tap == 0 ? next : combine(c, op.getBody(), totals, next);
+  }
+  if (widens)
+    totals = each(totals, [&](Layer x) { return x.cast(inputs[0].element()); });
+  return startFrom(c, op, totals);
+}
+
+} // namespace plait::tensorrt

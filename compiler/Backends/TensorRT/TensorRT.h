@@ -1,0 +1,18 @@
+#pragma once
+
+#include "Backends/TensorRT/IR/Layers.h"
+#include "Plan/IR/BackendEntry.h"
+#include "mlir/Pass/Pass.h"
+
+namespace plait::tensorrt {
+
+extern const plan::BackendEntry kEntry;
+
+/// A custom call whose name starts with this names a plugin.
+inline constexpr llvm::StringLiteral kPluginPrefix = "tensorrt.";
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Backends/TensorRT/Passes.h.inc"
+
+} // namespace plait::tensorrt

@@ -1,0 +1,16 @@
+# The provider for TensorRT, if this machine has it. TensorRT_ROOT may say where.
+set(hints ${TensorRT_ROOT} ENV TensorRT_ROOT ENV CUDA_PATH /usr/local/cuda)
+find_path(TENSORRT_HEADERS NvOnnxParser.h HINTS ${hints} PATH_SUFFIXES include)
+find_path(CUDA_HEADERS cuda_runtime_api.h HINTS ${hints} PATH_SUFFIXES include)
+find_library(TENSORRT_LIBRARY nvinfer HINTS ${hints} PATH_SUFFIXES lib)
+find_library(TENSORRT_PARSER nvonnxparser HINTS ${hints} PATH_SUFFIXES lib)
+if(NOT (TENSORRT_HEADERS AND CUDA_HEADERS AND TENSORRT_LIBRARY AND TENSORRT_PARSER))
+  message(STATUS "TensorRT was not found, so its provider is not built")
+  return()
+endif()
+
+add_library(plait_tensorrt MODULE Provider.cpp)
+target_include_directories(plait_tensorrt PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(plait_tensorrt SYSTEM PRIVATE ${TENSORRT_HEADERS} ${CUDA_HEADERS})
+target_link_libraries(plait_tensorrt PRIVATE ${TENSORRT_LIBRARY} ${TENSORRT_PARSER})
+install(TARGETS plait_tensorrt DESTINATION ${CMAKE_INSTALL_LIBDIR})
