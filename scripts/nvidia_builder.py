@@ -68,7 +68,7 @@ def read(data: Any) -> bytes:
 
 
 def tell(listener: Any, kind: int, data: bytes) -> None:
-    listener[0].hear(listener, kind, Bytes(c.cast(data, c.c_void_p), len(data)))
+    listener[0].hear(listener, kind, Bytes(c.cast(c.c_char_p(data), c.c_void_p), len(data)))
 
 
 @functools.cache
@@ -119,7 +119,7 @@ class Provider:
         return handle
 
     def identify(self) -> int | None:
-        return c.cast(self.identity, c.c_void_p).value  # type: ignore[arg-type]
+        return c.cast(c.c_char_p(self.identity), c.c_void_p).value
 
     def has_type(self, onnx_type: int) -> bool:
         return True
@@ -227,7 +227,8 @@ def compile_checked(program: Any, provider: Provider | None = None, **options: A
     """Has NVIDIA's builder accept each network, and Plait's provider for ONNX Runtime run it."""
     import plait
 
-    options = {"target": "tensorrt,cpu", "prefer_target": True} | options
+    options.setdefault("target", "tensorrt,cpu")
+    options.setdefault("prefer_target", True)
     with tempfile.TemporaryDirectory() as folder:
         with serving(provider or Provider(), folder):
             plait.compile(program, build_engines=True, **options).save(f"{folder}/a.plait")

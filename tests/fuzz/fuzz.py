@@ -86,7 +86,7 @@ def main():
             if args.cuda:
                 program.options |= stand_in.options()
             # TensorRT needs bounds.
-            if args.tensorrt and (program.options["bounds"] or not program.is_symbolic):
+            if args.tensorrt and ("bounds" in program.options or not program.is_symbolic):
                 program.options["target"] = "tensorrt"
             yield program
 

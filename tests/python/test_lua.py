@@ -104,8 +104,9 @@ def test_more_variables_than_lua_has_locals(cli):
 
 
 def test_names_stay_text(cli):
-    program = r"""func.func @main(%x: tensor<?xf32> {tensorrt.dimension_names = {"0" = "end"}},
-                                  %y: tensor<?xf32> {tensorrt.dimension_names = {"0" = "a\22]\0A("}})
+    program = r"""func.func @main(
+        %x: tensor<?xf32> {tensorrt.dimension_names = {"0" = "end"}},
+        %y: tensor<?xf32> {tensorrt.dimension_names = {"0" = "a\22]\0A("}})
         -> tensor<?xf32> {
       %0 = stablehlo.concatenate %x, %y, dim = 0 : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
           loc("[[\0Aerror(\0D.py":1:1)

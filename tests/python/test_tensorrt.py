@@ -138,7 +138,23 @@ def scatter(numbers, indices, updates):
     )
 
 
+def narrow_softmax(x):
+    powers = jnp.exp(x - x.max(-1, keepdims=True)).astype(jnp.bfloat16)
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def window_sums(x):
+    sums = (lax.reduce_window(x, 0.0, lax.add, (n,), (1,), "VALID") for n in (11, 16))
+    return [total.astype(np.int32) for total in sums]
+
+
 CASES = {
+    "bf16 softmax of f32": (narrow_softmax, np.float32([[300, 301, 300.5, 299.2]])),
+    "sums of whole numbers": (window_sums, np.round(abs(normal(400)) * 9)),
+    "integer totals wrap": (
+        lambda x: (x.sum(), x.prod(), x @ x),
+        np.arange(1, 21, dtype="i") * 99_000_001,
+    ),
     "saturating casts": (lambda x: (x * 3e9).astype(np.int32) // 2**20, SPECIAL),
     "bytes wrap": (lambda x: (x * x - x, -x, x.astype(np.uint8) + 200), BYTES),
     "integer division": (lambda x: (lax.div(x, x[::-1]), lax.rem(x, x[::-1])), BYTES),
@@ -175,7 +191,7 @@ CASES = {
 def test_a_family_of_ops(cli, name):
     function, *arguments = CASES[name]
     compiled, _ = as_one_network(cli, export(function, *arguments))
-    assert_matches(compiled, function, *arguments, tolerance=1e-2 if name == "bf16" else 1e-6)
+    assert_matches(compiled, function, *arguments, tolerance=1e-2 if "bf16" in name else 1e-6)
 
 
 def test_an_int8_model_keeps_its_layers(cli):

@@ -97,7 +97,8 @@ def test_tensors_on_the_gpu_are_aligned(tmp_path):
 
 
 SIZES = """func.func @main(%n: tensor<1x1xui8> {plan.value_bounds =
-      #plan.bounds<value, dense<2> : tensor<1x1xui8>, dense<9> : tensor<1x1xui8>>}) -> tensor<?xf32> {
+      #plan.bounds<value, dense<2> : tensor<1x1xui8>, dense<9> : tensor<1x1xui8>>})
+    -> tensor<?xf32> {
   %shape = stablehlo.reshape %n : (tensor<1x1xui8>) -> tensor<1xui8>
   %0 = stablehlo.dynamic_iota %shape, dim = 0 : (tensor<1xui8>) -> tensor<?xf32>
   return %0 : tensor<?xf32>

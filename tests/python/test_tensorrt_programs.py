@@ -86,7 +86,8 @@ def test_a_size_needs_value_bounds():
 
 def annotated(argument="", result="", module=""):
     return f"""module attributes {{{module}}} {{
-      func.func @main(%x: tensor<512x512xf32> {{{argument}}}) -> (tensor<512x512xf32> {{{result}}}) {{
+      func.func @main(%x: tensor<512x512xf32> {{{argument}}})
+          -> (tensor<512x512xf32> {{{result}}}) {{
         %0 = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0]
             : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
         return %0 : tensor<512x512xf32>
@@ -127,3 +128,26 @@ def test_an_alias_must_name_a_result():
 def test_other_attributes_are_named_in_a_warning():
     with pytest.warns(match=r"(?s)tensorrt.engine is ignored.*plan.cluster_kind is ignored"):
         plait.compile(annotated("tensorrt.engine", module="plan.cluster_kind = #plan.other<1>"))
+
+
+def test_a_constant_with_a_memory_space():
+    program = """!host = tensor<2xf32, #plan.memory_space<host>>
+    func.func @main(%x: !host) -> !host {
+      %c = stablehlo.constant dense<[1.0, 2.0]> : !host
+      %0 = stablehlo.add %x, %c : !host
+      return %0 : !host
+    }"""
+    assert plait.compile(program)([1, 1])[0].tolist() == [2, 3]
+
+
+def test_layers_divide_the_smallest_integer():
+    program = """!t = tensor<4xi32>
+    func.func @main(%x: !t, %y: !t) -> (!t, !t) {
+      %0 = tensorrt.element_wise <kDIV>(%x, %y : !t, !t) -> !t
+      %1 = tensorrt.element_wise <kFLOOR_DIV>(%x, %y : !t, !t) -> !t
+      return %0, %1 : !t, !t
+    }"""
+    least = -(2**31)
+    cut, floored = compile(program)([least, least, 7, -6], [3, -1, -2, 3])
+    assert cut.tolist() == [-715827882, least, -3, -2]
+    assert floored.tolist() == [-715827883, least, -4, -2]

@@ -5,6 +5,7 @@
 #include "Sizes/Profiles.h"
 #include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Regex.h"
@@ -161,6 +162,15 @@ LogicalResult Adopter::run() {
     AttrTypeReplacer replacer;
     replacer.addReplacement([](RankedTensorType type) -> Type {
       return spaceIn(type).empty() ? type : type.dropEncoding();
+    });
+    // The replacer does not see the types inside these.
+    replacer.addReplacement([&](DenseIntOrFPElementsAttr data) -> Attribute {
+      return data.reshape(cast<ShapedType>(replacer.replace(data.getType())));
+    });
+    replacer.addReplacement([&](DenseResourceElementsAttr data) -> Attribute {
+      return DenseResourceElementsAttr::get(
+          cast<ShapedType>(replacer.replace(data.getType())),
+          data.getRawHandle());
     });
     replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
                                           /*replaceLocs=*/false,

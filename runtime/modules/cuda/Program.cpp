@@ -16,9 +16,9 @@ static DeviceMemory upload(const void *data, size_t bytes, Queue &queue) {
 
 void Program::add(const Executable &executable, const format::BodyT &body,
                   Queue &queue) {
-  if (std::string_view code = executable.textOf(body.device->segment);
-      !code.empty())
-    modules.push_back(create<cuModuleUnload>(cuModuleLoadData, code.data()));
+  if (uint32_t code = body.device->segment; !executable.textOf(code).empty())
+    modules.push_back(
+        create<cuModuleUnload>(cuModuleLoadData, executable.segments()[code]));
   std::vector<void *> &functions = kernels[&body];
   for (const std::string &name : body.device->kernels)
     cuModuleGetFunction(&functions.emplace_back(), modules.back().get(),

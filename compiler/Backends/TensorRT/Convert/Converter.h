@@ -109,6 +109,8 @@ Layer lower(Converter &c, hlo::ConvolutionOp op);
 
 Layers lower(Converter &c, hlo::ReduceOp op);
 Layers lower(Converter &c, hlo::ReduceWindowOp op);
+/// Along one dimension, which it keeps as 1.
+Layer sumIntegers(Converter &c, Layer x, int64_t axis);
 /// The body on the `earlier` tensors and the `later` ones.
 Layers combine(Converter &c, mlir::Region &body, llvm::ArrayRef<Layer> earlier,
                llvm::ArrayRef<Layer> later);

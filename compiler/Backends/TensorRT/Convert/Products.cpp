@@ -38,7 +38,7 @@ static Layer sumTerms(Converter &c, Layer lhs, Layer rhs) {
   Layer terms = lhs.reshape(left) * rhs.reshape(right);
   c.require(c.ranges.rangeOf(product(terms.shape())).max <= kMaxTerms,
             "TensorRT has no large products of integers");
-  return terms.reduce(ReduceOperation::kSUM, terms.rank() - 2);
+  return sumIntegers(c, terms, terms.rank() - 2);
 }
 
 Layer lower(Converter &c, hlo::DotGeneralOp op) {
@@ -76,6 +76,8 @@ Layer lower(Converter &c, hlo::DotGeneralOp op) {
           ? lhs.into<MatrixMultiplyOp>(result, rhs, MatrixOperation::kNONE,
                                        MatrixOperation::kNONE)
           : sumTerms(c, lhs, rhs);
+  if (!c.obstacle.empty())
+    return {};
   return convertTo(sums.reshape(shapeOf(op.getResult())), element);
 }
 

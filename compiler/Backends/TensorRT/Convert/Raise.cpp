@@ -78,9 +78,12 @@ Value raiseSoftmax(ImplicitLocOpBuilder &b, ElementWiseOp op) {
       !isSame(sum.getInput(), powers) || !isSame(max.getInput(), x) ||
       shapeOf(x) != shapeOf(powers))
     return nullptr;
-  return Layer(b, x)
-      .cast(op.getType().getElementType())
-      .into<SoftmaxOp>(shapeOf(x), sum.getReduceAxes()[0]);
+  // The logits must not be rounded before their maximum is taken off.
+  Type element = op.getType().getElementType();
+  Layer logits(b, x);
+  return (logits.element() == element ? logits : logits.widen())
+      .into<SoftmaxOp>(shapeOf(x), sum.getReduceAxes()[0])
+      .cast(element);
 }
 
 /// The sum of which `x` is the mean.

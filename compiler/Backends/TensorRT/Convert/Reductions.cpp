@@ -84,8 +84,9 @@ static Layers findBest(Layer x, Layer places, int64_t axis, bool wantsLargest) {
 }
 
 /// Combines neighbours until one is left.
-static Layers reduceInPairs(Converter &c, Region &body, Layers rows,
-                            int64_t axis) {
+static Layers
+reduceInPairs(Converter &c, Layers rows, int64_t axis,
+              function_ref<Layers(const Layers &, const Layers &)> join) {
   std::optional<int64_t> length = rows[0].shape()[axis].constant();
   if (!c.require(length.has_value(),
                  "only a row of fixed length can have such a body"))
@@ -95,7 +96,7 @@ static Layers reduceInPairs(Converter &c, Region &body, Layers rows,
       return each(rows,
                   [&](Layer x) { return x.slice(axis, first, left / 2, 2); });
     };
-    Layers pairs = combine(c, body, every(0), every(1));
+    Layers pairs = join(every(0), every(1));
     for (auto [row, pair] : llvm::zip(rows, pairs))
       row =
           left % 2 == 0 || !c.obstacle.empty()
@@ -103,6 +104,21 @@ static Layers reduceInPairs(Converter &c, Region &body, Layers rows,
               : Layer::concatenate({pair, row.slice(axis, left - 1, 1)}, axis);
   }
   return rows;
+}
+
+/// A layer that reduces may add integers as f64, and then neither wraps nor is
+/// exact beyond 2^53.
+Layer sumIntegers(Converter &c, Layer x, int64_t axis) {
+  constexpr int64_t kMaxTerms = 1 << 22;
+  Interval terms = c.ranges.rangeOf(x.shape()[axis]);
+  if (!x.shape()[axis].constant() && x.element().isInteger(32) &&
+      (terms.max <= kMaxTerms || terms.max == Interval::kInfinity))
+    return x.cast(c.b.getI64Type())
+        .reduce(ReduceOperation::kSUM, axis)
+        .cast(x.element());
+  return reduceInPairs(c, {x}, axis, [](const Layers &a, const Layers &b) {
+    return Layers{a[0] + b[0]};
+  })[0];
 }
 
 Layers lower(Converter &c, hlo::ReduceOp op) {
@@ -120,13 +136,24 @@ Layers lower(Converter &c, hlo::ReduceOp op) {
                 *wantsLargest ? ReduceOperation::kMAX : ReduceOperation::kMIN))
     return finish(findBest(totals[0], c.compact(op.getInputs()[1]), axes[0],
                            *wantsLargest));
-  if (std::optional<ReduceOperation> kind = kindOf(op))
-    for (auto [total, result] : llvm::zip(totals, op.getResults()))
-      total =
-          convertTo(reduce(total, *kind, axes), getElementTypeOrSelf(result));
-  else
+  std::optional<ReduceOperation> kind = kindOf(op);
+  bool isFloat = totals[0].isFloat();
+  if (!kind || (kind == ReduceOperation::kPROD && !isFloat)) {
     for (int64_t axis : llvm::reverse(axes))
-      totals = reduceInPairs(c, op.getBody(), totals, axis);
+      totals =
+          reduceInPairs(c, totals, axis, [&](const Layers &a, const Layers &b) {
+            return combine(c, op.getBody(), a, b);
+          });
+    return finish(startFrom(c, op, totals));
+  }
+  for (auto [total, result] : llvm::zip(totals, op.getResults())) {
+    if (kind == ReduceOperation::kSUM && !isFloat)
+      for (int64_t axis : axes)
+        total = sumIntegers(c, total, axis);
+    else
+      total = reduce(total, *kind, axes);
+    total = convertTo(total, getElementTypeOrSelf(result));
+  }
   return finish(startFrom(c, op, totals));
 }
 
@@ -168,15 +195,15 @@ static Layer pool(Layer x, PoolingType kind, const hlo::Window &window,
 
 Layers lower(Converter &c, hlo::ReduceWindowOp op) {
   using enum ReduceOperation;
-  // An average is rounded once more than a sum, which shows in a short one.
-  constexpr int64_t kMaxUnrolled = 64, kMinAveraged = 10, kMaxPooled = 99'999;
+  constexpr int64_t kMaxUnrolled = 64, kMaxPooled = 99'999;
   hlo::Window window = op.getWindow();
   Shape result = shapeOf(op.getResult(0));
   Layers inputs = c.full(op.getInputs());
   int64_t taps = product(Shape(ArrayRef(window.sizes))).constantTerm();
   std::optional<ReduceOperation> kind = kindOf(op);
-  if (kind && kind != kPROD && inputs[0].isFloat() &&
-      taps >= (kind == kSUM ? kMinAveraged : 2) && taps <= kMaxPooled &&
+  // Only an average of 2^n elements gives their sum back exactly.
+  if (kind && kind != kPROD && inputs[0].isFloat() && taps > 1 &&
+      (kind != kSUM || llvm::isPowerOf2_64(taps)) && taps <= kMaxPooled &&
       spatialDimensionsOf(window).size() <= 3 &&
       llvm::all_of(window.windowDilations, [](int64_t d) { return d == 1; }))
     return startFrom(

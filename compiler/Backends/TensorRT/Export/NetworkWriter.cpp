@@ -1,7 +1,7 @@
 #include "Backends/TensorRT/Export/NetworkWriter.h"
 
+#include "Backends/TensorRT/Convert/Layer.h"
 #include "Backends/TensorRT/Export/GraphBuilder.h"
-#include "Backends/TensorRT/IR/Layers.h"
 #include "Kernels/Indexing.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -59,6 +59,7 @@ private:
   Name write(UnaryOp op, const Names &x);
   Name write(IsNaNOp, const Names &x) { return graph.add({"IsNaN", x}); }
   Name write(ActivationOp op, const Names &x);
+  Name divideIntegers(ElementWiseOp op, const Names &x);
   Name write(ElementWiseOp op, const Names &x);
   Name write(SelectOp, const Names &x) { return graph.add({"Where", x}); }
   Name write(CastOp op, const Names &x);
@@ -133,14 +134,42 @@ Name NetworkWriter::write(ActivationOp op, const Names &x) {
   return graph.add(node);
 }
 
+/// The smallest integer over -1 would trap on a CPU.
+Name NetworkWriter::divideIntegers(ElementWiseOp op, const Names &x) {
+  auto number = [&](int64_t value) {
+    return graph.scalar(value, op.getType().getElementType(),
+                        /*isShape=*/false);
+  };
+  auto node = [&](StringRef type, const Names &inputs) {
+    return graph.add({type, inputs});
+  };
+  Name quotient;
+  if (splatOf(op.getInput2()).value_or(-1) != -1) {
+    quotient = node("Div", x);
+  } else {
+    Name negates = node("Equal", {x[1], number(-1)});
+    quotient = node(
+        "Mul", {node("Div", {x[0], node("Where", {negates, number(1), x[1]})}),
+                node("Where", {negates, number(-1), number(1)})});
+  }
+  if (op.getOperationKind() == ElementWiseOperation::kDIV)
+    return quotient;
+  Name isExact = node("Equal", {node("Mul", {quotient, x[1]}), x[0]});
+  Name isNegative = node("Xor", {node("Less", {x[0], number(0)}),
+                                 node("Less", {x[1], number(0)})});
+  Name isAbove = node("And", {isNegative, node("Not", {isExact})});
+  return node("Sub",
+              {quotient, graph.cast(isAbove, op.getType().getElementType())});
+}
+
 Name NetworkWriter::write(ElementWiseOp op, const Names &x) {
-  if (op.getOperationKind() != ElementWiseOperation::kFLOOR_DIV)
-    return graph.add(
-        {kElementWise[llvm::to_underlying(op.getOperationKind())], x});
-  if (op.getType().getElementType().isFloat())
-    return graph.add({"Floor", graph.add({"Div", x})});
-  return graph.add(
-      {"Div", {graph.add({"Sub", {x[0], graph.add({"Mod", x})}}), x[1]}});
+  using enum ElementWiseOperation;
+  ElementWiseOperation kind = op.getOperationKind();
+  if ((kind == kDIV || kind == kFLOOR_DIV) &&
+      !op.getType().getElementType().isFloat())
+    return divideIntegers(op, x);
+  Name result = graph.add({kElementWise[llvm::to_underlying(kind)], x});
+  return kind == kFLOOR_DIV ? graph.add({"Floor", result}) : result;
 }
 
 Name NetworkWriter::write(CastOp op, const Names &x) {

@@ -14,16 +14,16 @@ namespace {
 // The numbers of each message's fields.
 namespace model {
 enum : uint8_t { IRVersion = 1, Producer = 2, Graph = 7, OperatorSet = 8 };
-}
+} // namespace model
 namespace operator_set {
 enum : uint8_t { Domain = 1, Version = 2 };
-}
+} // namespace operator_set
 namespace graph {
 enum : uint8_t { Node = 1, Name = 2, Initializer = 5, Input = 11, Output = 12 };
-}
+} // namespace graph
 namespace node {
 enum : uint8_t { Input = 1, Output, Name, Type, Attribute, Domain = 7 };
-}
+} // namespace node
 namespace attribute {
 enum : uint8_t {
   Name = 1,
@@ -38,7 +38,7 @@ constexpr int kType = 20;
 } // namespace attribute
 namespace tensor {
 enum : uint8_t { Dimensions = 1, Type = 2, Name = 8, Bytes = 9 };
-}
+} // namespace tensor
 
 /// The newest that TensorRT 8.6 knows.
 constexpr int kIRVersion = 8, kOperatorSet = 17;
