@@ -175,7 +175,7 @@ def test_a_bad_product(layers, bounds, cause):
         ("plan.shape_bounds = #plan.bounds<shape, [1], [2]>", "lists 1 numbers, but .* needs 2"),
         ("plan.shape_bounds = #plan.bounds<shape, [1, 1], [2, 32]>", r"1\.\.32 where .* has 64"),
         ("plan.shape_bounds = #plan.bounds<size, [1], [2]>", "the kinds are shape, value and none"),
-        ("plan.shape_bounds = #plan.limits<1>", "plan.limits is unknown"),
+        ("plan.shape_bounds = #plan.limits<1>", "plan.limits<1>.; it must be"),
         ("tensorrt.shape_profile = 3", "must be a #plan.bounds or"),
         (f"tensorrt.shape_profile = {PROFILE.replace('8', '99')}", "typical value 99, outside"),
         ('tensorrt.dimension_names = {"2" = "n"}', "needs a dimension below 2"),

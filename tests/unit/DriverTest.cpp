@@ -110,8 +110,8 @@ TEST_F(DriverTest, DefaultOptionsSurvivePrinting) {
   ASSERT_TRUE(parsed);
   EXPECT_EQ(parsed->entry, "");
   EXPECT_EQ(parsed->optLevel, OptLevel::O2);
-  EXPECT_EQ(*parsed->targets, MutableArrayRef(*options.compile.targets));
-  EXPECT_EQ(parsed->targets.size(), 1U);
+  EXPECT_EQ(parsed->host, Host::Native);
+  EXPECT_TRUE(parsed->targets.empty());
 }
 
 TEST_F(DriverTest, CachesTasksByOptions) {

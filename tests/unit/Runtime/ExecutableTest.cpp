@@ -93,7 +93,7 @@ TEST(Executable, RefusesHeadersThatLeadAstray) {
       {[](auto &f) { f.header.segments[1]->size = UINT64_MAX; }, "misplaced"},
       {[](auto &f) { f.header.segments[1]->offset = 4096; }, "misplaced"},
       {[](auto &f) { f.header.segments[1]->alignment = 3; }, "alignment 3"},
-      {[](auto &f) { f.header.segments[1]->access = Access{9}; }, "access"},
+      {[](auto &f) { f.header.segments[1]->access = Access{99}; }, "access"},
       {[](auto &f) { f.body().scratch = 3; }, "size 3 of 3"},
       {[](auto &f) { f.function().results[0]->shape[0]->size = 9; }, "size 9"},
       {[](auto &f) { f.function().results[0]->type = format::ElementType{99}; },
