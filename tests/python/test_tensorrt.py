@@ -144,7 +144,7 @@ def narrow_softmax(x):
 
 
 def window_sums(x):
-    sums = (lax.reduce_window(x, 0.0, lax.add, (n,), (1,), "VALID") for n in (11, 16))
+    sums = (lax.reduce_window(x, 0.0, lax.add, (n,), (1,), "VALID") for n in (11, 128))
     return [total.astype(np.int32) for total in sums]
 
 

@@ -201,10 +201,11 @@ Layers lower(Converter &c, hlo::ReduceWindowOp op) {
   Layers inputs = c.full(op.getInputs());
   int64_t taps = product(Shape(ArrayRef(window.sizes))).constantTerm();
   std::optional<ReduceOperation> kind = kindOf(op);
-  // Only an average of 2^n elements gives their sum back exactly.
+  // Only an average of 2^n elements gives their sum back, in an order of its
+  // own.
   if (kind && kind != kPROD && inputs[0].isFloat() && taps > 1 &&
-      (kind != kSUM || llvm::isPowerOf2_64(taps)) && taps <= kMaxPooled &&
-      spatialDimensionsOf(window).size() <= 3 &&
+      (kind != kSUM || (llvm::isPowerOf2_64(taps) && taps > kMaxUnrolled)) &&
+      taps <= kMaxPooled && spatialDimensionsOf(window).size() <= 3 &&
       llvm::all_of(window.windowDilations, [](int64_t d) { return d == 1; }))
     return startFrom(
         c, op, each(inputs, [&](Layer x) {
