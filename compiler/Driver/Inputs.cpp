@@ -9,55 +9,79 @@ using namespace mlir;
 
 namespace plait {
 
-static SmallVector<Target> defaultTargetsOf(ModuleOp program, Input kind) {
+Input inputOf(ModuleOp program) {
+  auto stopAtLayer = [](Operation *op) {
+    return WalkResult(failure(tensorrt::isLayer(op)));
+  };
+  return program.walk(stopAtLayer).wasInterrupted() ? Input::TensorRT
+                                                    : Input::StableHLO;
+}
+
+static StringRef spell(Input input) {
+  return getSpellings(input)[llvm::to_underlying(input)];
+}
+
+static SmallVector<Target> targetsNamedBy(ModuleOp program) {
   SmallVector<Target> targets;
   if (auto names = program->getAttrOfType<ArrayAttr>(stablehlo::kTargets))
     for (Attribute name : names)
       if (auto text = dyn_cast<StringAttr>(name))
         if (std::optional<Target> target = findTarget(text))
           targets.push_back(*target);
-  if (targets.empty())
-    targets.push_back(kind == Input::TensorRT
-                          ? *findTarget(tensorrt::kEntry.name)
-                          : Target::CPU);
   return targets;
 }
 
-LogicalResult adaptTo(ModuleOp program, CompileOptions &options) {
-  bool hasLayers = program
-                       .walk([](Operation *op) {
-                         return WalkResult(failure(tensorrt::isLayer(op)));
-                       })
-                       .wasInterrupted();
-  Input kind = hasLayers ? Input::TensorRT : Input::StableHLO;
-  auto spell = [](Input input) {
-    return getSpellings(input)[llvm::to_underlying(input)];
-  };
-  if (options.input != Input::Any && options.input != kind)
-    return emitError(program.getLoc())
-           << "the program is written in the dialect " << spell(kind)
-           << ", but this task takes " << spell(options.input);
-  options.input = kind;
+static SmallVector<Target> defaultTargetsOf(ArrayRef<ModuleOp> programs) {
+  SmallVector<Target> targets;
+  for (ModuleOp program : programs) {
+    SmallVector<Target> named = targetsNamedBy(program);
+    if (targets.empty())
+      targets = named;
+    else if (!named.empty() && named != targets)
+      emitWarning(program.getLoc())
+          << "this program's plan.backends is ignored, since a file has one "
+             "list of targets and an earlier program names another";
+  }
+  if (!targets.empty())
+    return targets;
+  return {llvm::is_contained(llvm::map_range(programs, inputOf), Input::TensorRT)
+              ? *findTarget(tensorrt::kEntry.name)
+              : Target::CPU};
+}
 
-  SmallVector<Target> wanted(options.targets.begin(), options.targets.end());
-  if (wanted.empty())
-    wanted = defaultTargetsOf(program, kind);
+/// Drops the targets that cannot take the program.
+static LogicalResult narrowTargets(ModuleOp program, CompileOptions &options) {
+  Input input = inputOf(program);
+  if (options.input != Input::Any && options.input != input)
+    return emitError(program.getLoc())
+           << "the program is written in the dialect " << spell(input)
+           << ", but this task takes " << spell(options.input);
+
   auto accepts = [&](Target target) {
     std::string backend = backendOf(target).spell(backendOptionsOf(options));
     return cast<plan::Backend>(parseAttribute(backend, program.getContext()))
-        .accepts(inputKindOf(options));
+        .accepts(inputKindOf(input));
   };
-  SmallVector<Target> taken = llvm::filter_to_vector(wanted, accepts);
-  for (Target target : wanted)
+  SmallVector<Target> taken = llvm::filter_to_vector(options.targets, accepts);
+  for (Target target : options.targets)
     if (!llvm::is_contained(taken, target))
       (taken.empty() ? emitError(program.getLoc())
                      : emitWarning(program.getLoc()))
           << "the target " << backendOf(target).name
-          << " takes no program in the dialect " << spell(kind)
+          << " takes no program in the dialect " << spell(input)
           << (taken.empty() ? "; use --target tensorrt"
                             : ", so the file has no code for it");
   options.targets = taken;
   return failure(taken.empty());
+}
+
+LogicalResult chooseTargets(ArrayRef<ModuleOp> programs,
+                            CompileOptions &options) {
+  if (options.targets.empty())
+    options.targets = defaultTargetsOf(programs);
+  return success(llvm::all_of(programs, [&](ModuleOp program) {
+    return succeeded(narrowTargets(program, options));
+  }));
 }
 
 } // namespace plait

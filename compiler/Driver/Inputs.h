@@ -1,4 +1,4 @@
-// What a program itself says of how it is to be compiled.
+// What the programs decide where the options are silent.
 
 #pragma once
 
@@ -7,9 +7,12 @@
 
 namespace plait {
 
-/// Fills in the kind of input and the targets, where `options` leave them open.
-/// A target that does not take that kind is dropped with a warning, or is an
-/// error if it is the only one.
-mlir::LogicalResult adaptTo(mlir::ModuleOp program, CompileOptions &options);
+/// The dialect that a program is written in.
+Input inputOf(mlir::ModuleOp program);
+
+/// Settles the targets, which all functions of a file share: those of the
+/// options or else of the programs, less any that cannot take one's dialect.
+mlir::LogicalResult chooseTargets(llvm::ArrayRef<mlir::ModuleOp> programs,
+                                  CompileOptions &options);
 
 } // namespace plait

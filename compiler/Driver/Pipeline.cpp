@@ -18,8 +18,8 @@ using namespace mlir;
 
 namespace plait {
 
-plan::InputKind inputKindOf(const CompileOptions &options) {
-  return options.input == Input::TensorRT ? plan::InputKind::TensorRT
+plan::InputKind inputKindOf(Input input) {
+  return input == Input::TensorRT ? plan::InputKind::TensorRT
                                           : plan::InputKind::StableHLO;
 }
 
@@ -115,7 +115,7 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createControlFlowToSCFPass());
   passes.addPass(
       plan::createPartitionPass({backendsFor(options), options.preferTarget,
-                                 options.deviceArrays, inputKindOf(options)}));
+                                 options.deviceArrays, inputKindOf(options.input)}));
   passes.addPass(plan::createCloseClustersPass());
   passes.addPass(plan::createOutlineClustersPass());
   passes.addPass(plan::createLegalizeClustersPass());

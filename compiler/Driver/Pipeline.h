@@ -12,7 +12,7 @@ constexpr llvm::StringLiteral kPipelineName = "stablehlo-to-executable";
 /// The same for a program in the dialect tensorrt.
 constexpr llvm::StringLiteral kLayersPipelineName = "tensorrt-to-executable";
 
-plan::InputKind inputKindOf(const CompileOptions &options);
+plan::InputKind inputKindOf(Input input);
 plan::BackendOptions backendOptionsOf(const CompileOptions &options);
 
 /// The pipeline's parts, in order. `verify` and `explain` look between them.

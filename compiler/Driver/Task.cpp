@@ -4,7 +4,6 @@
 #include "Driver/Engines.h"
 #include "Driver/Inputs.h"
 #include "Driver/Registration.h"
-#include "Driver/Units.h"
 #include "StableHLO/Import/Import.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/Pass.h"
@@ -130,33 +129,45 @@ void Task::compile(ArrayRef<Program> programs, CrashGuard &guard, Work &work,
     return success(succeeded(definition.buildPipeline(passes, chosen)) &&
                    succeeded(passes.run(module)) && !guard.getBug());
   };
-  // The first program decides what the options leave open.
-  CompileOptions adapted;
-  adapted.copyOptionValuesFrom(options);
-  std::optional<Units> units;
-  auto add = [&](const Program &program) {
-    work.program = program.bytes;
-    TimingScope importing = timing.nest("Import");
-    OwningOpRef<ModuleOp> module =
-        stablehlo::importProgram(program.bytes, context.get());
-    importing.stop();
-    if (!module || failed(adaptTo(*module, adapted)))
-      return false;
-    if (!units)
-      units.emplace(adapted, programs.size());
-    return succeeded(
-        units->add(std::move(module), program.function, runPipeline));
-  };
-  if (llvm::all_of(programs, add) && succeeded(units->checkOptions())) {
-    TimingScope writing = timing.nest("Write");
-    result.output = definition.write(units->get());
-    if (result.output && options.buildEngines && definition.isExecutable)
-      result.output = succeeded(addEngines(units->get(), *result.output))
-                          ? definition.write(units->get())
-                          : nullptr;
-  }
+  result.output = build(programs, *context, work, timing, runPipeline);
   if (!result.output && !explained)
     guard.reportBug("compiling failed without an error");
+}
+
+std::unique_ptr<llvm::WritableMemoryBuffer>
+Task::build(ArrayRef<Program> programs, MLIRContext &context, Work &work,
+            TimingScope &timing, Units::Compile runPipeline) const {
+  std::vector<OwningOpRef<ModuleOp>> modules;
+  for (const Program &program : programs) {
+    work.program = program.bytes;
+    TimingScope importing = timing.nest("Import");
+    if (!modules.emplace_back(
+            stablehlo::importProgram(program.bytes, &context)))
+      return nullptr;
+  }
+  CompileOptions chosen;
+  chosen.copyOptionValuesFrom(options);
+  if (failed(chooseTargets(
+          llvm::map_to_vector(modules, [](auto &owned) { return *owned; }),
+          chosen)))
+    return nullptr;
+
+  Units units(chosen, programs.size());
+  for (auto [program, module] : llvm::zip(programs, modules)) {
+    work.program = program.bytes;
+    if (failed(units.add(std::move(module), program.function, runPipeline)))
+      return nullptr;
+  }
+  if (failed(units.checkOptions()))
+    return nullptr;
+
+  TimingScope writing = timing.nest("Write");
+  auto file = definition.write(units.get());
+  if (!file || !options.buildEngines || !definition.isExecutable)
+    return file;
+  return succeeded(addEngines(units.get(), *file))
+             ? definition.write(units.get())
+             : nullptr;
 }
 
 bool Task::printsIR() const {

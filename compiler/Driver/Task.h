@@ -2,7 +2,7 @@
 
 #include "Driver/Diagnostics.h"
 #include "Driver/Options.h"
-#include "Executor/Unit.h"
+#include "Driver/Units.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -69,6 +69,11 @@ private:
 
   void compile(llvm::ArrayRef<Program> programs, CrashGuard &guard, Work &work,
                Compilation &result) const;
+  /// Null after an error.
+  std::unique_ptr<llvm::WritableMemoryBuffer>
+  build(llvm::ArrayRef<Program> programs, mlir::MLIRContext &context,
+        Work &work, mlir::TimingScope &timing,
+        Units::Compile runPipeline) const;
   bool printsIR() const;
   void enableIRPrinting(mlir::PassManager &passes) const;
   /// Returns a note that tells the user of the outcome.

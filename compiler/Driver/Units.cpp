@@ -1,5 +1,6 @@
 #include "Driver/Units.h"
 
+#include "Driver/Inputs.h"
 #include "Executor/IR/Executor.h"
 #include "Executor/Native/Processor.h"
 #include "StableHLO/IR/UnusedOptions.h"
@@ -116,10 +117,12 @@ std::vector<std::string> Units::stateFor(StringRef function) {
 LogicalResult Units::addFunction(ModuleOp program, StringRef entry,
                                  StringRef name, Compile compile) {
   std::vector<std::string> state = stateFor(name.empty() ? entry.trim() : name);
+  Input input = inputOf(program);
   for (auto [variant, machine] : llvm::enumerate(variants)) {
     CompileOptions chosen;
     chosen.copyOptionValuesFrom(options);
     chosen.entry = entry.trim().str();
+    chosen.input = input;
     chosen.state = state;
     chosen.targets = machine.targets;
     if (!machine.cpu.empty())

@@ -53,6 +53,13 @@ def test_other_backends_say_that_they_do_not_take_it(monkeypatch, identity):
         plait.compile(identity("f32"), input="tensorrt")
 
 
+def test_a_file_may_hold_programs_in_both_dialects(identity):
+    functions = compile({"plain": identity("f32"), "layers": LAYERS}, bounds=BOUNDS)
+    assert functions["plain"](np.float32(3))[0] == 3
+    ones = np.ones((2, 4), np.float32)
+    assert functions["layers"](ones, ones)[1].tolist() == [[1], [1]]
+
+
 def slicing(start, size):
     return f"""func.func @main(%x: tensor<6xf32>, %at: tensor<1xi32>, %count: tensor<1xi32>)
         -> tensor<?xf32> {{
@@ -117,6 +124,16 @@ def test_backends_go_by_their_benefit(cli):
     for text, first in (program, "cuda"), (program.replace("= 1>", "= 4>"), "tensorrt"):
         assert backends(explain(cli, text, "--prefer-target")) == [first]
     assert backends(explain(cli, program, "--target=cpu")) == ["cpu"]
+
+
+def test_the_first_program_that_names_backends_decides_for_the_file():
+    programs = {"silent": annotated()} | {
+        kind: annotated(module=f"plan.backends = [#plan.{kind}_backend<benefit = 1>]")
+        for kind in ("tensorrt", "host")
+    }
+    with pytest.warns(match="plan.backends is ignored, since a file has one list of targets"):
+        compile(programs, provider=(provider := nvidia_builder.Provider()))
+    assert len(provider.builds) == len(programs)
 
 
 def test_an_alias_must_name_a_result():

@@ -36,9 +36,9 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
         program.getBuffer(), program.getBufferIdentifier());
     state->sized =
         stablehlo::importProgram(*state->program, state->context.get());
-    if (!state->sized || failed(adaptTo(*state->sized, levels.optimized)))
+    if (!state->sized || failed(chooseTargets(*state->sized, levels.optimized)))
       return failure();
-    if (levels.optimized.input == Input::TensorRT)
+    if (inputOf(*state->sized) == Input::TensorRT)
       return emitError(state->sized->getLoc(),
                        "verify compares with the CPU, which takes no program "
                        "in the dialect tensorrt");

@@ -1,5 +1,6 @@
 #include "StableHLO/Shapes/ArgumentSizes.h"
 
+#include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "Sizes/Profiles.h"
 #include "StableHLO/Import/Import.h"
 #include "StableHLO/Shapes/KnownValues.h"
@@ -34,13 +35,6 @@ struct Slot {
   }
 };
 } // namespace
-
-static Interval rangeOfType(Type integer, unsigned mostBits) {
-  unsigned bits = std::min(integer.getIntOrFloatBitWidth(), mostBits);
-  if (integer.isUnsignedInteger())
-    return {0, static_cast<int64_t>(llvm::maxUIntN(std::min(bits, 63U)))};
-  return {llvm::minIntN(bits), llvm::maxIntN(bits)};
-}
 
 /// The names of an argument's element: by position, and by the argument's own.
 static SmallVector<std::string> namesOf(BlockArgument argument,
@@ -134,7 +128,7 @@ static LogicalResult readValueProfiles(BlockArgument argument, const Slot &slot,
     if (failed(bounds))
       return failure();
     // A list must say something of a seed or a hash beside a size.
-    Interval any = rangeOfType(slot.type.getElementType(), 64);
+    Interval any = rangeOfType(slot.type.getElementType());
     for (auto [element, bound] : llvm::enumerate(*bounds)) {
       bound.name = namesOf(argument, element).front();
       if (bound.min > any.min || bound.max < any.max)

@@ -21,6 +21,13 @@ std::optional<Size> toSize(const APInt &bits, Type type) {
   return size.overflowed() ? std::nullopt : std::optional(size);
 }
 
+Interval rangeOfType(Type integer, unsigned mostBits) {
+  unsigned bits = std::min(integer.getIntOrFloatBitWidth(), mostBits);
+  if (integer.isUnsignedInteger())
+    return {0, static_cast<int64_t>(llvm::maxUIntN(std::min(bits, 63U)))};
+  return {llvm::minIntN(bits), llvm::maxIntN(bits)};
+}
+
 bool fitsIn(const Size &size, Type type, const Ranges &ranges) {
   constexpr int64_t kNominalMax = 1 << 30;
   Ranges nominal;

@@ -17,6 +17,9 @@ std::optional<Size> evaluate(mlir::Operation *op, ElementOf elementOf,
 /// The value of a constant of the integer type `type`.
 std::optional<Size> toSize(const llvm::APInt &bits, mlir::Type type);
 
+/// The values of an integer type, or of one like it with `mostBits` bits.
+Interval rangeOfType(mlir::Type integer, unsigned mostBits = 64);
+
 /// Whether the integer type `type` holds every value of `size`. A symbol with
 /// no bound counts as at most 2^30, or not even `n + 1` would fit in an i32.
 bool fitsIn(const Size &size, mlir::Type type, const Ranges &ranges);

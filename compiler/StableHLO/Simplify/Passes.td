@@ -10,7 +10,8 @@ def SimplifyPass : Pass<"stablehlo-simplify"> {
     - An op that only adds or moves dimensions of size 1 is a `reshape`.
     - A splat is a rank-0 constant, broadcast. So are the scalar operands of `select` and `clamp`.
     - An elementwise op on broadcasts happens before the broadcast.
-    - Scalar integer arithmetic folds to constants and `plait.size`.
+    - Scalar integer arithmetic folds to constants and `plait.size`. Of scalar floats, so do
+      comparisons, and the differences and conversions from integers that need no rounding.
     - A `gather` of one slice is a `dynamic_slice`, and that with known starts is a `slice`.
     - A `scatter` of one window is a `dynamic_update_slice`, and one that overwrites its whole
       operand is its update.

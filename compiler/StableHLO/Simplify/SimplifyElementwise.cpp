@@ -25,15 +25,56 @@ static Value foldScalar(Operation *op, OpBuilder &builder,
   return createSize(builder, op->getLoc(), *size, element);
 }
 
-/// JAX leaves the exponent of a power's derivative as a difference.
+// JAX leaves the exponent of a power's derivative, and the divisor of a
+// variance, as arithmetic on constants. Only what needs no rounding folds.
+
+/// A finite scalar that is the same whether or not subnormals are flushed.
+static std::optional<APFloat> ordinaryFloatOf(Value value) {
+  APFloat x(0.0);
+  if (cast<ShapedType>(value.getType()).getRank() != 0 ||
+      !matchPattern(value, m_ConstantFloat(&x)) ||
+      !(x.isNormal() || x.isPosZero()))
+    return std::nullopt;
+  return x;
+}
+
 static Value foldFloatDifference(SubtractOp op, OpBuilder &builder,
                                  const Ranges &) {
-  APFloat x(0.0), y(0.0);
-  if (op.getType().getRank() != 0 ||
-      !matchPattern(op.getLhs(), m_ConstantFloat(&x)) ||
-      !matchPattern(op.getRhs(), m_ConstantFloat(&y)) ||
-      x.subtract(y, APFloat::rmNearestTiesToEven) != APFloat::opOK ||
-      !x.isNormal())
+  auto x = ordinaryFloatOf(op.getLhs()), y = ordinaryFloatOf(op.getRhs());
+  if (!x || !y ||
+      x->subtract(*y, APFloat::rmNearestTiesToEven) != APFloat::opOK ||
+      !x->isNormal())
+    return {};
+  return ConstantOp::create(builder, op.getLoc(),
+                            DenseElementsAttr::get(op.getType(), *x));
+}
+
+static Value foldFloatComparison(CompareOp op, OpBuilder &builder,
+                                 const Ranges &) {
+  auto x = ordinaryFloatOf(op.getLhs()), y = ordinaryFloatOf(op.getRhs());
+  if (!x || !y)
+    return {};
+  using enum ComparisonDirection;
+  ComparisonDirection wanted = op.getComparisonDirection();
+  bool holds = *x < *y   ? llvm::is_contained({LT, LE, NE}, wanted)
+               : *x > *y ? llvm::is_contained({GT, GE, NE}, wanted)
+                         : llvm::is_contained({EQ, LE, GE}, wanted);
+  return ConstantOp::create(builder, op.getLoc(),
+                            DenseElementsAttr::get(op.getType(), holds));
+}
+
+static Value foldIntegerToFloat(ConvertOp op, OpBuilder &builder,
+                                const Ranges &) {
+  Type from = getElementTypeOrSelf(op.getOperand()),
+       to = op.getType().getElementType();
+  APInt integer;
+  if (op.getType().getRank() != 0 || !(to.isF32() || to.isF64()) ||
+      !matchPattern(op.getOperand(), m_ConstantInt(&integer)))
+    return {};
+  APFloat x(cast<FloatType>(to).getFloatSemantics());
+  if (x.convertFromAPInt(integer,
+                         !from.isUnsignedInteger() && !from.isInteger(1),
+                         APFloat::rmNearestTiesToEven) != APFloat::opOK)
     return {};
   return ConstantOp::create(builder, op.getLoc(),
                             DenseElementsAttr::get(op.getType(), x));
@@ -219,6 +260,8 @@ void addElementwiseRules(RuleSet &rules) {
   rules.add(reduceOneElement);
   rules.add(joinConverts);
   rules.add(foldFloatDifference);
+  rules.add(foldFloatComparison);
+  rules.add(foldIntegerToFloat);
   rules.add(decideSelect);
   rules.addForElementwise(foldScalar);
   rules.addForElementwise(dropNeutralOperand);

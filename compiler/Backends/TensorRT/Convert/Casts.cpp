@@ -2,6 +2,7 @@
 
 #include "Backends/TensorRT/Convert/Converter.h"
 
+#include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "mlir/IR/Matchers.h"
 
 #include <cmath>
@@ -9,13 +10,6 @@
 using namespace mlir;
 
 namespace plait::tensorrt {
-
-static Interval rangeOfType(Type integer) {
-  unsigned bits = integer.getIntOrFloatBitWidth();
-  if (integer.isUnsignedInteger())
-    return {0, static_cast<int64_t>(llvm::maxUIntN(bits))};
-  return {llvm::minIntN(bits), llvm::maxIntN(bits)};
-}
 
 Type computingTypeOf(Type element) {
   return element.isInteger(8) ? IntegerType::get(element.getContext(), 32)
@@ -25,13 +19,13 @@ Type computingTypeOf(Type element) {
 Layer wrap(Layer x, Type element) {
   if (!element.isInteger(8))
     return x;
-  Layer above = x - x.size(rangeOfType(element).min);
+  Layer above = x - x.size(hlo::rangeOfType(element).min);
   return x - above.apply(ElementWiseOperation::kFLOOR_DIV, x.size(256)) * 256;
 }
 
 /// A cast is defined only inside the range.
 static Layer saturate(Layer x, Type integer) {
-  auto [least, most] = rangeOfType(integer);
+  auto [least, most] = hlo::rangeOfType(integer);
   Layer isHuge = !(x < static_cast<double>(most));
   Layer inside = isHuge.choose(x.number(0), x.max(static_cast<double>(least)))
                      .cast(computingTypeOf(integer));

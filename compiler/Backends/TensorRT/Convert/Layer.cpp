@@ -76,14 +76,6 @@ Layer Layer::apply(ActivationType kind) const {
 }
 
 Layer Layer::apply(ElementWiseOperation kind, Layer other) const {
-  // The divisor of a variance is such arithmetic, and hides the norm around it.
-  if (std::optional<double> x = splatOf(value), y = splatOf(other);
-      x && y && element().isF32() && rank() + other.rank() == 0) {
-    if (kind == Kind::kSUB)
-      return number(static_cast<float>(*x) - static_cast<float>(*y));
-    if (kind == Kind::kGREATER)
-      return scalar(*b, b->getBoolAttr(*x > *y));
-  }
   Layer first = *this;
   Shape result = align({&first, &other});
   return create<ElementWiseOp>(
@@ -106,9 +98,6 @@ Layer Layer::cast(Type to) const {
     return constant(
         *b, DenseElementsAttr::get(data.getType().clone(to), ArrayRef(wide)));
   }
-  if (std::optional<double> x = splatOf(value);
-      x && rank() == 0 && element().isInteger(32) && to.isF32())
-    return scalar(*b, b->getFloatAttr(to, *x));
   return to == element() ? *this : create<CastOp>(*b, shape(), to, value);
 }
 

@@ -16,3 +16,29 @@ func.func @main(%x: tensor<1x1xf32>, %least: tensor<f32>) -> tensor<f32> {
       : (tensor<1x1xf32>, tensor<f32>) -> tensor<f32>
   return %1 : tensor<f32>
 }
+
+// CHECK-LABEL: @divisor_of_a_variance
+// CHECK-NEXT: %[[DIVISOR:.*]] = stablehlo.constant dense<7.000000e+00>
+// CHECK-NEXT: return %[[DIVISOR]]
+func.func @divisor_of_a_variance(%nan: tensor<f32>) -> tensor<f32> {
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %count = stablehlo.constant dense<8.0> : tensor<f32>
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %0 = stablehlo.convert %one : (tensor<i32>) -> tensor<f32>
+  %1 = stablehlo.subtract %count, %0 : tensor<f32>
+  %2 = stablehlo.compare GT, %1, %zero : (tensor<f32>, tensor<f32>) -> tensor<i1>
+  %3 = stablehlo.select %2, %1, %nan : tensor<i1>, tensor<f32>
+  return %3 : tensor<f32>
+}
+
+// CHECK-LABEL: @rounded_or_subnormal_floats_stay
+// CHECK: stablehlo.convert
+// CHECK: stablehlo.compare
+func.func @rounded_or_subnormal_floats_stay() -> (tensor<f32>, tensor<i1>) {
+  %odd = stablehlo.constant dense<16777217> : tensor<i32>
+  %tiny = stablehlo.constant dense<1.0e-40> : tensor<f32>
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %0 = stablehlo.convert %odd : (tensor<i32>) -> tensor<f32>
+  %1 = stablehlo.compare GT, %tiny, %zero : (tensor<f32>, tensor<f32>) -> tensor<i1>
+  return %0, %1 : tensor<f32>, tensor<i1>
+}
