@@ -3,17 +3,19 @@
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/thread.h"
+
+#include <pthread.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <new>
 
 using namespace llvm;
 
 namespace plait {
 
 /// An overflow cannot be recovered from. Only the pages in use cost memory.
-constexpr std::optional<unsigned> kStackBytes = 256U << 20;
+constexpr size_t kStackBytes = 256U << 20;
 
 // The handlers belong to the process, so all guards share them.
 static std::mutex handlersMutex;
@@ -29,11 +31,35 @@ static void handleFatalError(void *, const char *reason, bool) {
   std::abort();
 }
 
+static std::new_handler callersNewHandler = nullptr;
+
+static void giveUpForLackOfMemory() {
+  guardOfThread->reportLackOfMemory();
+  std::abort();
+}
+
+static void handleFailedNew() {
+  if (guardOfThread)
+    giveUpForLackOfMemory();
+  else if (callersNewHandler)
+    callersNewHandler();
+  else
+    std::__throw_bad_alloc();
+}
+
+static void handleFailedMalloc(void *, const char *, bool) {
+  if (guardOfThread)
+    giveUpForLackOfMemory();
+  std::__throw_bad_alloc();
+}
+
 CrashGuard::CrashGuard() {
   std::scoped_lock lock(handlersMutex);
   if (numGuards++ == 0) {
     CrashRecoveryContext::Enable();
     install_fatal_error_handler(handleFatalError);
+    install_bad_alloc_error_handler(handleFailedMalloc);
+    callersNewHandler = std::set_new_handler(handleFailedNew);
   }
 }
 
@@ -41,13 +67,30 @@ CrashGuard::~CrashGuard() {
   pool.wait();
   std::scoped_lock lock(handlersMutex);
   if (--numGuards == 0) {
+    if (std::get_new_handler() == handleFailedNew)
+      std::set_new_handler(callersNewHandler);
+    remove_bad_alloc_error_handler();
     remove_fatal_error_handler();
     CrashRecoveryContext::Disable();
   }
 }
 
 void CrashGuard::run(function_ref<void()> work) {
-  llvm::thread(kStackBytes, [&] { runOnThisThread(work); }).join();
+  // Unlike llvm::thread, this can fail without ending the process.
+  std::function<void()> body = [&] { runOnThisThread(work); };
+  auto start = [](void *function) -> void * {
+    (*static_cast<std::function<void()> *>(function))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  if (pthread_t thread = {};
+      pthread_create(&thread, &attributes, start, &body) == 0)
+    pthread_join(thread, nullptr);
+  else
+    reportLackOfMemory();
+  pthread_attr_destroy(&attributes);
 }
 
 void CrashGuard::reportBug(std::string cause) {
@@ -77,7 +120,8 @@ void CrashGuard::runOnThisThread(function_ref<void()> work) {
   CrashRecoveryContext recovery;
   // The code is a shell's: 128 plus the signal.
   if (!recovery.RunSafely(work))
-    reportBug(strsignal(recovery.RetCode - 128));
+    if (!lacksMemory())
+      reportBug(strsignal(recovery.RetCode - 128));
 }
 
 } // namespace plait

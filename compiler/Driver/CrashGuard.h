@@ -3,6 +3,7 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/ThreadPool.h"
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -28,6 +29,11 @@ public:
   /// The cause of the first crash or reported bug.
   std::optional<std::string> getBug() const;
 
+  /// Work is abandoned in the same way when an allocation fails.
+  void reportLackOfMemory() { isOutOfMemory = true; }
+  bool lacksMemory() const { return isOutOfMemory; }
+  bool hasGivenUp() const { return lacksMemory() || getBug(); }
+
   void wait() override { pool.wait(); }
   void wait(llvm::ThreadPoolTaskGroup &group) override { pool.wait(group); }
   unsigned getMaxConcurrency() const override {
@@ -41,6 +47,7 @@ private:
 
   mutable std::mutex mutex;
   std::optional<std::string> bug;
+  std::atomic<bool> isOutOfMemory = false;
   llvm::DefaultThreadPool pool;
 };
 

@@ -27,7 +27,7 @@ public:
   explicit BugDetector(CrashGuard &guard) : guard(guard) {}
 
   void runBeforePass(Pass *pass, Operation *) override {
-    if (guard.getBug())
+    if (guard.hasGivenUp())
       signalPassFailure(pass);
   }
 
@@ -83,7 +83,10 @@ Compilation Task::run(ArrayRef<Program> programs) const {
   CrashGuard guard;
   guard.run([&] { compile(programs, guard, work, result); });
 
-  if (std::optional<std::string> bug = guard.getBug()) {
+  if (guard.lacksMemory()) {
+    result.output = nullptr;
+    result.add({"error", "there is not enough memory to compile the program"});
+  } else if (std::optional<std::string> bug = guard.getBug()) {
     result.status = Compilation::Status::Bug;
     result.output = nullptr;
     result.add({"error", "this is a bug in Plait: " + *bug});
@@ -127,7 +130,7 @@ void Task::compile(ArrayRef<Program> programs, CrashGuard &guard, Work &work,
       enableIRPrinting(passes);
     passes.enableTiming(timing);
     return success(succeeded(definition.buildPipeline(passes, chosen)) &&
-                   succeeded(passes.run(module)) && !guard.getBug());
+                   succeeded(passes.run(module)) && !guard.hasGivenUp());
   };
   result.output = build(programs, *context, work, timing, runPipeline);
   if (!result.output && !explained)

@@ -293,3 +293,15 @@ def test_quantized_types(element):
 )
 def test_other_files(data, message):
     assert message in error(data)
+
+
+@pytest.mark.parametrize(
+    "name",
+    "8_e5m2 8_e4m3 8_e4m3fn 8_e5m2fnuz 8_e4m3fnuz 8_e4m3b11fnuz 8_e3m4 4_e2m1fn 8_e8m0fnu".split(),
+)
+def test_a_sharding_of_a_narrow_float(name):
+    """Shardy's ops have builtin types, and not VHLO's."""
+    sharding = NamedSharding(Mesh(jax.devices()[:1], ["x"]), PartitionSpec("x"))
+    x = jax.ShapeDtypeStruct([4], f"float{name}")
+    program = exported(lambda x: lax.with_sharding_constraint(x, sharding), x).serialize()
+    assert f"4xf{name.replace('_', '').upper()}>" in signature(program)

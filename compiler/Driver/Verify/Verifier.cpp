@@ -70,6 +70,11 @@ plait_verdict Verifier::guarded(function_ref<FailureOr<Finding>()> work) {
   context->setThreadPool(guard);
   guard.run([&] { finding = work(); });
   context->disableMultithreading();
+  if (guard.lacksMemory()) {
+    report += "error: there is not enough memory to verify the program\n";
+    std::ignore = state.release();
+    return *(broken = PLAIT_VERDICT_REFUSED);
+  }
   if (std::optional<std::string> bug = guard.getBug()) {
     report += "error: this is a bug in Plait: " + *bug + "\n";
     return *(broken = PLAIT_VERDICT_BUG);

@@ -7,5 +7,6 @@ add_custom_target(PlaitJaxExportSchema DEPENDS ${header})
 add_dependencies(PlaitCompiler PlaitJaxExportSchema)
 
 target_sources(PlaitCompiler PRIVATE
-  ForeignAttributes.cpp ForeignDialects.cpp Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp Vhlo.cpp
+  BytecodeCheck.cpp BytecodeEntries.cpp BytecodeOps.cpp ForeignAttributes.cpp ForeignDialects.cpp
+  Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp TextCheck.cpp Vhlo.cpp
   VhloEncoding.cpp VhloOps.cpp)

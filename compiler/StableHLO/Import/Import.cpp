@@ -4,6 +4,7 @@
 #include "StableHLO/Import/ForeignDialects.h"
 #include "StableHLO/Import/OtherFormats.h"
 #include "StableHLO/Import/Readers.h"
+#include "StableHLO/Import/TextCheck.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
@@ -73,6 +74,14 @@ static OwningOpRef<ModuleOp> readText(llvm::MemoryBufferRef program,
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBuffer(copy, program.getBufferIdentifier()),
       SMLoc());
+  if (std::optional<TextProblem> problem = checkText(copy)) {
+    auto [line, column] =
+        sources.getLineAndColumn(SMLoc::getFromPointer(&copy[problem->offset]));
+    emitError(FileLineColLoc::get(context, program.getBufferIdentifier(), line,
+                                  column),
+              problem->message);
+    return nullptr;
+  }
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(context, /*verifyAfterParse=*/false));
   if (auto advice = module ? std::nullopt : explainOtherText(text))

@@ -2,6 +2,7 @@
 
 #include "Sizes/Profiles.h"
 #include "StableHLO/IR/InBounds.h"
+#include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Import/ForeignAttributes.h"
 #include "StableHLO/Import/ForeignDialects.h"
@@ -10,7 +11,6 @@
 #include "StableHLO/Legalize/ShapeOperands.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
-#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 
@@ -87,15 +87,26 @@ static LogicalResult checkOp(Operation *op) {
   return success();
 }
 
-/// Leaves room to count a tensor's bits, and to add up tensors, in 64 bits.
-constexpr int64_t kMaxElements = int64_t{1} << 48;
-
-static bool isTooLarge(RankedTensorType type) {
-  std::optional<int64_t> elements = 1;
-  for (int64_t size : type.getShape())
-    if (elements && size > 0)
-      elements = llvm::checkedMul(*elements, size);
-  return !elements || *elements > kMaxElements;
+/// `budget` is the number of further tensors that a tuple may hold.
+static LogicalResult checkType(Type type, Operation *op, uint64_t &budget) {
+  if (budget-- == 0)
+    return emitError(locationWithCallers(op))
+           << "an op's tuples hold more than the limit of " << limits::kParts
+           << " values";
+  if (auto tuple = dyn_cast<TupleType>(type))
+    return success(llvm::all_of(tuple, [&](Type part) {
+      return succeeded(checkType(part, op, budget));
+    }));
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (tensor && tensor.getRank() > limits::kRank)
+    return emitError(locationWithCallers(op))
+           << "a tensor has " << tensor.getRank()
+           << " dimensions, but the limit is " << limits::kRank;
+  if (tensor && limits::hasTooManyElements(tensor.getShape()))
+    return emitError(locationWithCallers(op))
+           << "the type " << type << " has more than " << limits::kElements
+           << " elements";
+  return success();
 }
 
 static LogicalResult checkTypes(Operation *op) {
@@ -103,14 +114,44 @@ static LogicalResult checkTypes(Operation *op) {
   for (Region &region : op->getRegions())
     if (!region.empty())
       llvm::append_range(types, region.getArgumentTypes());
+  uint64_t budget = limits::kParts;
+  return success(llvm::all_of(types, [&](Type type) {
+    return succeeded(checkType(type, op, budget));
+  }));
+}
 
-  for (Type type : types) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    if (tensor && isTooLarge(tensor))
-      return emitError(locationWithCallers(op))
-             << "the type " << type << " has more than " << kMaxElements
-             << " elements";
-  }
+static SmallVector<int64_t> numbersIn(Attribute list) {
+  if (auto array = dyn_cast_or_null<DenseI64ArrayAttr>(list))
+    return SmallVector<int64_t>(array.asArrayRef());
+  if (auto pairs = dyn_cast_or_null<DenseIntElementsAttr>(list))
+    return llvm::map_to_vector(pairs, std::mem_fn(&APInt::getSExtValue));
+  return {};
+}
+
+static LogicalResult checkSteps(Operation *op) {
+  if (!isa<SliceOp, PadOp, ReduceWindowOp, SelectAndScatterOp, ConvolutionOp,
+           DynamicConvOp>(op))
+    return success();
+  for (StringRef name :
+       {"strides", "edge_padding_low", "edge_padding_high", "interior_padding",
+        "padding", "window_strides", "base_dilations", "window_dilations",
+        "lhs_dilation", "rhs_dilation"})
+    for (int64_t step : numbersIn(op->getInherentAttr(name).value_or(nullptr)))
+      if (step > limits::kStep || step < -limits::kStep)
+        return emitError(locationWithCallers(op))
+               << op->getName().getStringRef() << " has " << step << " in its "
+               << name << ", but the limit is 2^60";
+  return success();
+}
+
+/// Before any pass, and MLIR's verifier, recurses on a smaller stack.
+static LogicalResult checkDepth(Operation *op) {
+  uint64_t parents = 0;
+  for (Operation *parent = op; (parent = parent->getParentOp());)
+    ++parents;
+  // Beside the bodies there are a module and a function.
+  if (parents > limits::kBodyDepth + 2)
+    return emitError(op->getLoc(), limits::explainBodyDepth());
   return success();
 }
 
@@ -182,8 +223,10 @@ LogicalResult normalize(ModuleOp module) {
   if (module->getNumRegions() != 1 || !module->getRegion(0).hasOneBlock())
     return verify(module);
 
-  if (failed(removeShardings(module)) || failed(checkEach(module, checkOp)) ||
+  if (failed(checkEach(module, checkDepth)) ||
+      failed(removeShardings(module)) || failed(checkEach(module, checkOp)) ||
       failed(checkEach(module, checkTypes)) || failed(verify(module)) ||
+      failed(checkEach(module, checkSteps)) ||
       failed(checkEach(module, checkConstant)) ||
       failed(adoptForeignAttributes(module)))
     return failure();

@@ -2,6 +2,7 @@
 // read as unregistered ones, with their properties as attributes, and then
 // rebuilt under their StableHLO names.
 
+#include "StableHLO/Import/BytecodeCheck.h"
 #include "StableHLO/Import/Readers.h"
 #include "StableHLO/Import/VhloEncoding.h"
 #include "StableHLO/Import/VhloOps.h"
@@ -130,12 +131,19 @@ OwningOpRef<ModuleOp> readVhlo(llvm::MemoryBufferRef bytecode,
   Location location = locationOf(bytecode, context);
   if (failed(checkProducer(bytecode.getBuffer(), location)))
     return nullptr;
-  context->getOrLoadDialect<VhloDialect>()->attachPropertyReaders();
+  if (std::optional<std::string> problem =
+          checkBytecode(bytecode.getBuffer())) {
+    emitError(location, *problem);
+    return nullptr;
+  }
+  auto *vhlo = context->getOrLoadDialect<VhloDialect>();
+  vhlo->attachPropertyReaders();
+  ParserConfig config(context, /*verifyAfterParse=*/false);
+  vhlo->getRegisteredInterface<VhloEncoding>()->standInForBuiltin(
+      config.getBytecodeReaderConfig());
 
   Block block;
-  if (failed(readBytecodeFile(
-          bytecode, &block,
-          ParserConfig(context, /*verifyAfterParse=*/false)))) {
+  if (failed(readBytecodeFile(bytecode, &block, config))) {
     emitError(location) << "cannot read the StableHLO bytecode; it may be "
                            "damaged or cut short";
     return nullptr;

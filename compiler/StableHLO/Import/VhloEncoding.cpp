@@ -5,6 +5,7 @@
 #include "StableHLO/Import/VhloEncoding.h"
 
 #include "StableHLO/IR/Attributes.h"
+#include "StableHLO/IR/Limits.h"
 #include "StableHLO/Import/ForeignDialects.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/AsmState.h"
@@ -154,13 +155,8 @@ enum class AttributeCode : uint64_t {
 
 } // namespace
 
-Type VhloEncoding::readType(Reader &reader) const {
-  uint64_t code = 0;
-  if (failed(reader.readVarInt(code)))
-    return {};
-  if (Type type = plainType(code, Builder(getContext())))
-    return type;
-
+static Type readCompoundType(Reader &reader, uint64_t code) {
+  MLIRContext *context = reader.getContext();
   auto error = [&] { return reader.emitError(); };
   Type element;
   Attribute encoding;
@@ -174,7 +170,7 @@ Type VhloEncoding::readType(Reader &reader) const {
   case TypeCode::Function:
     if (failed(read(reader, types)) || failed(read(reader, results)))
       return {};
-    return FunctionType::get(getContext(), types, results);
+    return FunctionType::get(context, types, results);
   case TypeCode::EncodedTensor:
     if (failed(read(reader, encoding)))
       return {};
@@ -191,7 +187,7 @@ Type VhloEncoding::readType(Reader &reader) const {
   case TypeCode::Tuple:
     if (failed(read(reader, types)))
       return {};
-    return TupleType::get(getContext(), types);
+    return TupleType::get(context, types);
   case TypeCode::Quantized:
     return readQuantized(reader, /*isPerAxis=*/false);
   case TypeCode::QuantizedPerAxis:
@@ -203,11 +199,25 @@ Type VhloEncoding::readType(Reader &reader) const {
   case TypeCode::Future:
     if (!readAll(reader, types))
       return {};
-    return FutureType::getChecked(error, getContext(), ArrayRef(types));
+    return FutureType::getChecked(error, context, ArrayRef(types));
   }
   error() << "the VHLO type with code " << code
           << (code == 43 ? ", f8E5M3FNU," : "") << " is not supported yet";
   return {};
+}
+
+Type VhloEncoding::readType(Reader &reader) const {
+  uint64_t code = 0;
+  if (failed(reader.readVarInt(code)))
+    return {};
+  Type plain = plainType(code, Builder(getContext()));
+  return plain ? plain : readCompoundType(reader, code);
+}
+
+/// No StableHLO number has more than 64 bits.
+static bool isNumber(Type type) {
+  return type.isIndex() ||
+         (type.isIntOrFloat() && type.getIntOrFloatBitWidth() - 1 < 64);
 }
 
 template <typename Attr>
@@ -241,6 +251,10 @@ static Attribute readFloat(Reader &reader) {
   FloatType type;
   if (failed(reader.readType(type)))
     return {};
+  if (!isNumber(type)) {
+    reader.emitError() << "a float cannot have the type " << type;
+    return {};
+  }
   FailureOr<APFloat> value =
       reader.readAPFloatWithKnownSemantics(type.getFloatSemantics());
   return failed(value) ? Attribute() : FloatAttr::get(type, *value);
@@ -250,7 +264,7 @@ static Attribute readInteger(Reader &reader) {
   Type type;
   if (failed(read(reader, type)))
     return {};
-  if (!type.isIntOrIndex()) {
+  if (!type.isIntOrIndex() || !isNumber(type)) {
     reader.emitError() << "an integer cannot have the type " << type;
     return {};
   }
@@ -309,8 +323,9 @@ Attribute VhloEncoding::readTensor(Reader &reader) const {
   if (failed(reader.readType(type)) || failed(reader.readBlob(bytes)))
     return {};
   Type element = type.getElementType();
-  if (!type.hasStaticShape() ||
-      !(element.isIntOrIndexOrFloat() || isa<ComplexType>(element))) {
+  auto complex = dyn_cast<ComplexType>(element);
+  if (!type.hasStaticShape() || limits::hasTooManyElements(type.getShape()) ||
+      !isNumber(complex ? complex.getElementType() : element)) {
     reader.emitError() << "a constant cannot have the type " << type;
     return {};
   }
@@ -402,6 +417,59 @@ Attribute VhloEncoding::readAttribute(Reader &reader) const {
   reader.emitError() << "the VHLO attribute with code " << code
                      << " is not supported yet";
   return {};
+}
+
+static Attribute readDenseArray(Reader &reader) {
+  Type element;
+  uint64_t size = 0;
+  ArrayRef<char> bytes;
+  if (!readAll(reader, element) || failed(reader.readVarInt(size)) ||
+      failed(reader.readBlob(bytes)))
+    return {};
+  if (size > bytes.size() || !isNumber(element) || element.isIndex()) {
+    reader.emitError() << "an array of " << size << " times " << element
+                       << " cannot have " << bytes.size() << " bytes";
+    return {};
+  }
+  return DenseArrayAttr::getChecked([&] { return reader.emitError(); },
+                                    reader.getContext(), element,
+                                    static_cast<int64_t>(size), bytes);
+}
+
+// A callback that succeeds without a result leaves the entry to MLIR.
+void VhloEncoding::standInForBuiltin(BytecodeReaderConfig &config) const {
+  config.attachAttributeCallback([this](Reader &reader, StringRef dialect,
+                                        Attribute &entry) {
+    enum : uint64_t { Integer = 8, Float, DenseArray = 17, DenseElements };
+    uint64_t code = 0;
+    if (dialect != "builtin" || failed(reader.readVarInt(code)) ||
+        !llvm::is_contained({Integer, Float, DenseArray, DenseElements}, code))
+      return success();
+    entry = code == Integer      ? readInteger(reader)
+            : code == Float      ? readFloat(reader)
+            : code == DenseArray ? readDenseArray(reader)
+                                 : readTensor(reader);
+    return success(entry != nullptr);
+  });
+  config.attachTypeCallback([](Reader &reader, StringRef dialect, Type &entry) {
+    uint64_t code = 0;
+    if (dialect != "builtin" || failed(reader.readVarInt(code)))
+      return success();
+    // Later versions of MLIR have codes for the narrow floats, from 21 on.
+    constexpr std::array kFloats = {34, 7,  35, 6,  28, 27,
+                                    29, 36, 37, 38, 39, 40};
+    if (uint64_t number = code - 21; number < kFloats.size())
+      entry = plainType(kFloats[number], Builder(reader.getContext()));
+    for (auto [builtin, own] : {std::pair(9U, TypeCode::Complex),
+                                {13, TypeCode::Tensor},
+                                {14, TypeCode::EncodedTensor},
+                                {18, TypeCode::UnrankedTensor}})
+      if (code == builtin) {
+        entry = readCompoundType(reader, llvm::to_underlying(own));
+        return success(entry != nullptr);
+      }
+    return success();
+  });
 }
 
 } // namespace plait::stablehlo

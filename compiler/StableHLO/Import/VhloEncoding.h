@@ -1,13 +1,14 @@
 #pragma once
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/Bytecode/BytecodeReaderConfig.h"
 
 #include <atomic>
 
 namespace plait::stablehlo {
 
 /// Decodes VHLO's types and attributes straight into builtin and StableHLO
-/// ones.
+/// ones. BytecodeEntries.cpp lists the references that each code has.
 class VhloEncoding : public mlir::BytecodeDialectInterface {
 public:
   explicit VhloEncoding(mlir::Dialect *dialect)
@@ -16,6 +17,10 @@ public:
   mlir::Type readType(mlir::DialectBytecodeReader &reader) const final;
   mlir::Attribute
   readAttribute(mlir::DialectBytecodeReader &reader) const final;
+
+  /// MLIR does not verify the builtin numbers, arrays and tensor types that it
+  /// reads. They are encoded like VHLO's, so this reads them too.
+  void standInForBuiltin(mlir::BytecodeReaderConfig &config) const;
 
 private:
   mlir::Attribute readTensor(mlir::DialectBytecodeReader &reader) const;

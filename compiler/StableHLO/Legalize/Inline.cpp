@@ -1,3 +1,4 @@
+#include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Legalize/Passes.h"
 #include "StableHLO/Shapes/CustomCalls.h"
@@ -95,15 +96,15 @@ public:
   }
 
   LogicalResult inlineInto(func::FuncOp root) {
-    if (failed(checkBody(root, root.getLoc())))
+    if (failed(measure(root, root.getLoc(), /*callers=*/0)))
       return failure();
-    stack.assign(1, root);
-    root.walk([&](Operation *op) { noteCall(op); });
+    root.walk([&](Operation *op) {
+      if (calleeOf(op))
+        pending.emplace_back(op, /*isInRoot=*/true);
+    });
     while (!pending.empty()) {
-      auto [call, depth] = pending.pop_back_val();
-      stack.truncate(depth);
-      if (failed(inlineCall(call)))
-        return failure();
+      auto [call, isInRoot] = pending.pop_back_val();
+      inlineCall(call, isInRoot);
     }
     return success();
   }
@@ -113,30 +114,61 @@ public:
   }
 
 private:
-  /// A few nested calls can double the program's size many times over.
-  static constexpr int64_t kMaxOps = 1'000'000;
+  /// Of a function with its calls inlined.
+  struct Measures {
+    uint64_t ops = 0, bodyDepth = 0, callDepth = 0;
+  };
 
-  void noteCall(Operation *op) {
-    if (calleeOf(op))
-      pending.emplace_back(op, stack.size());
+  /// Refuses what cannot be inlined, before anything is copied.
+  FailureOr<Measures> measure(func::FuncOp function, Location site,
+                              uint64_t callers) {
+    auto [known, isNew] = measured.try_emplace(function);
+    if (!isNew && !known->second)
+      return emitError(site) << "the function '" << function.getName()
+                             << "' is recursive, which is not supported";
+    Measures all = known->second.value_or(Measures());
+    if (callers + all.callDepth > limits::kCallDepth)
+      return emitError(site) << "calls nest more than the limit of "
+                             << limits::kCallDepth << " deep";
+    if (isNew && (failed(checkBody(function, site)) ||
+                  failed(add(function.getBody(), 0, callers, all))))
+      return failure();
+    return *(measured[function] = all);
   }
 
-  LogicalResult inlineCall(Operation *call) {
+  LogicalResult add(Region &region, uint64_t bodyDepth, uint64_t callers,
+                    Measures &all) {
+    for (Operation &op : region.getOps()) {
+      Measures inner;
+      if (StringAttr callee = calleeOf(&op)) {
+        auto called = measure(lookup(callee), op.getLoc(), callers + 1);
+        if (failed(called))
+          return failure();
+        inner = *called;
+        all.callDepth = std::max(all.callDepth, inner.callDepth + 1);
+      }
+      all.ops += inner.ops + 1;
+      all.bodyDepth = std::max(all.bodyDepth, bodyDepth + inner.bodyDepth);
+      if (all.ops > limits::kOps)
+        return emitError(op.getLoc())
+               << "with its calls inlined, the program has more than the "
+                  "limit of "
+               << limits::kOps << " ops";
+      if (all.bodyDepth > limits::kBodyDepth)
+        return emitError(op.getLoc(), limits::explainBodyDepth());
+      for (Region &body : op.getRegions())
+        if (failed(add(body, bodyDepth + 1, callers, all)))
+          return failure();
+    }
+    return success();
+  }
+
+  void inlineCall(Operation *call, bool isInRoot) {
     Location site = call->getLoc();
     func::FuncOp callee = lookup(calleeOf(call));
-    if (failed(checkBody(callee, site)))
-      return failure();
-    if (llvm::is_contained(stack, callee))
-      return emitError(site) << "the function '" << callee.getName()
-                             << "' is recursive, which is not supported";
-    if (copied > kMaxOps)
-      return emitError(site) << "with its calls inlined, the program has more "
-                                "than the limit of "
-                             << kMaxOps << " ops";
     // Deeper functions may come from other exports, with symbols of their own.
-    if (stack.size() == 1)
+    if (isInRoot)
       keepSymbolNames(call, callee);
-    stack.push_back(callee);
 
     OpBuilder builder(call);
     IRMapping mapping;
@@ -145,22 +177,20 @@ private:
     for (Operation &op : body.without_terminator())
       builder.clone(op, mapping)->walk([&](Operation *copy) {
         copy->setLoc(CallSiteLoc::get(copy->getLoc(), site));
-        noteCall(copy);
-        ++copied;
+        if (calleeOf(copy))
+          pending.emplace_back(copy, /*isInRoot=*/false);
       });
     for (auto [result, value] :
          llvm::zip(call->getResults(), body.getTerminator()->getOperands()))
       result.replaceAllUsesWith(mapping.lookup(value));
     call->erase();
-    return success();
   }
 
   SymbolTable functions;
-  /// The functions that the current call lies in, the outermost first.
-  SmallVector<func::FuncOp> stack;
-  /// Each call that is still to be inlined, with the depth of its stack.
-  SmallVector<std::pair<Operation *, size_t>> pending;
-  int64_t copied = 0;
+  /// Empty while the function is being measured.
+  DenseMap<func::FuncOp, std::optional<Measures>> measured;
+  /// Each call that is still to be inlined, and whether the root had it.
+  SmallVector<std::pair<Operation *, bool>> pending;
 };
 } // namespace
 

@@ -1,3 +1,4 @@
+#include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Shapes/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -98,8 +99,6 @@ private:
   }
 
   LogicalResult verifyType(Type type, Location location) const {
-    // No x86-64 or AArch64 process can map more.
-    constexpr int64_t kMaxBytes = int64_t(1) << 47;
     auto tensor = dyn_cast<RankedTensorType>(type);
     if (!tensor)
       return emitError(location)
@@ -116,7 +115,7 @@ private:
     if (failed(verifyDeclared(shapeOf(type), location)))
       return failure();
     Size bytes = bytesOf(type);
-    if (bytes.overflowed() || smallest.typicalOf(bytes) > kMaxBytes)
+    if (bytes.overflowed() || smallest.typicalOf(bytes) > limits::kTensorBytes)
       return emitError(location) << "a value of type " << type
                                  << " needs more than the limit of 2^47 bytes";
     return success();
