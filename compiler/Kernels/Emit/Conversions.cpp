@@ -46,9 +46,32 @@ Number fromMemory(Number stored, Type element) {
     return SmallFloat(element).decode(stored);
   if (element.isBF16())
     return (stored.cast<arith::ExtUIOp>(b.getI32Type()) << 16).asFloat();
-  if (element.isF16())
-    return stored.asFloat().cast<arith::ExtFOp>(b.getF32Type());
-  return stored;
+  if (!element.isF16())
+    return stored;
+  // The processor's conversions would set a NaN's quiet bit, which may be data.
+  Number x = stored.asFloat().cast<arith::ExtFOp>(b.getF32Type());
+  Number bits = stored.cast<arith::ExtSIOp>(b.getI32Type());
+  return x.isNaN().choose(((bits << 13) | 0x7f800000).asFloat(), x);
+}
+
+static Value halfBehind(Value x) {
+  auto widened = x.getDefiningOp<arith::ExtFOp>();
+  return widened && getElementTypeOrSelf(widened.getIn()).isF16()
+             ? widened.getIn()
+             : nullptr;
+}
+
+Number withAnyNaN(Number x) {
+  auto choice = Value(x).getDefiningOp<arith::SelectOp>();
+  if (!choice || !halfBehind(choice.getFalseValue()))
+    return x;
+  // A program's own test for NaN is a comparison for inequality.
+  auto bits = choice.getTrueValue().getDefiningOp<arith::BitcastOp>();
+  auto test = choice.getCondition().getDefiningOp<arith::CmpFOp>();
+  bool isFromMemory =
+      bits && test && test.getPredicate() == arith::CmpFPredicate::UNO &&
+      llvm::count(test->getOperands(), choice.getFalseValue()) == 2;
+  return isFromMemory ? Number(x.builder(), choice.getFalseValue()) : x;
 }
 
 Number toMemory(Number x, Type element) {
@@ -58,16 +81,21 @@ Number toMemory(Number x, Type element) {
     return SmallFloat(element).encode(x);
   if (element.isBF16())
     return (x.asInteger() >> 16).cast<arith::TruncIOp>(memoryType(element));
-  if (element.isF16())
-    return x.cast<arith::TruncFOp>(element).asInteger();
-  return x;
+  if (!element.isF16())
+    return x;
+  if (Value half = halfBehind(withAnyNaN(x)))
+    return Number(x.builder(), half).asInteger();
+  Number bits = x.asInteger();
+  Number nan = ((bits >> 16) & 0x8000) | ((bits >> 13) & 0x7fff);
+  return x.isNaN().choose(nan.cast<arith::TruncIOp>(memoryType(element)),
+                          x.cast<arith::TruncFOp>(element).asInteger());
 }
 
 Number roundTo(Number x, Type element) {
   if (isSmallFloat(element))
     return SmallFloat(element).round(x);
   if (element.isF16())
-    return fromMemory(toMemory(x, element), element);
+    return x.cast<arith::TruncFOp>(element).cast<arith::ExtFOp>(x.element());
   if (!element.isBF16())
     return x;
   // In integers, because LLVM calls a library for each lane on AVX2.
@@ -100,6 +128,7 @@ static Number floatToInteger(Number x, Type to) {
 Number convert(Number x, Type from, Type to) {
   if (from == to)
     return x;
+  x = withAnyNaN(x);
   Type type = registerType(to);
   if (to.isInteger(1))
     return x.equals(0) ^ 1;

@@ -16,6 +16,9 @@ bool isUnsigned(mlir::Type element);
 
 Number fromMemory(Number stored, mlir::Type element);
 Number toMemory(Number x, mlir::Type element);
+/// The same number, but if it is an f16 NaN, perhaps a quieter one. That is
+/// less code, and all that arithmetic needs.
+Number withAnyNaN(Number x);
 /// Rounds the result of an operation to the precision of `element`.
 Number roundTo(Number x, mlir::Type element);
 /// Floats saturate on the way to integers, and NaN becomes zero.

@@ -38,6 +38,11 @@ Elements::Elements(ImplicitLocOpBuilder &b, func::FuncOp kernel, Value array,
     for (Type type : types)
       buffers.push_back({loadPointer(b, array, buffers.size()),
                          memoryType(getElementTypeOrSelf(type))});
+  kernel.walk([&](Operation *op) {
+    for (Value operand : op->getOperands())
+      for (const Size &extent : shapeOf(operand))
+        mayBeEmpty |= loops.ranges().rangeOf(extent).min <= 0;
+  });
 }
 
 Buffer Elements::bufferOf(Value argument) const {
@@ -52,6 +57,27 @@ Number Elements::at(OpOperand &use, ArrayRef<Size> index, ArrayRef<Size> own) {
   return at(use.get(), operandIndex(use, index, own, loops.ranges()));
 }
 
+/// An index can lose a loop's variable, as in `i / 4` for i < n <= 4. Its read
+/// then leaves that loop, though for n = 0 there is nothing to read.
+Value Elements::readIfInside(BlockArgument argument, ArrayRef<Size> index,
+                             const Size &offset) {
+  auto read = [&]() -> Values {
+    return {readArgument(argument, index, offset)};
+  };
+  Shape shape = shapeOf(argument);
+  auto isInside = [&](const Size &position, const Size &extent) {
+    return loops.ranges().provesAtMost(position + 1, extent);
+  };
+  if (!mayBeEmpty || !loops.isHoisted() ||
+      llvm::all_of_zip(index, shape, isInside))
+    return read()[0];
+  Value zero = arith::ConstantOp::create(
+      b, b.getZeroAttr(memoryType(getElementTypeOrSelf(argument))));
+  return loops.when(loops.allNonNegative({offset, product(shape) - 1 - offset}),
+                    {loops.isVarying(offset) ? loops.splat(zero) : zero},
+                    read)[0];
+}
+
 Number Elements::at(Value value, ArrayRef<Size> index) {
   if (Supplier supplier = suppliers.lookup(value))
     return {b, supplier(index)};
@@ -60,7 +86,7 @@ Number Elements::at(Value value, ArrayRef<Size> index) {
     auto argument = cast<BlockArgument>(value);
     Size offset = offsetIn(kernel, argument.getArgNumber(), index);
     auto read = [&]() -> Values {
-      return {fromMemory({b, readArgument(argument, index, offset)},
+      return {fromMemory({b, readIfInside(argument, index, offset)},
                          getElementTypeOrSelf(value))};
     };
     return {b, loops.memoize(value.getAsOpaquePointer(), offset, read)[0]};
@@ -99,6 +125,19 @@ Value Elements::readArgument(BlockArgument argument, ArrayRef<Size> index,
   return load(loops, buffer, offset);
 }
 
+/// Arithmetic, and the rounding of its result, may change the bits of a NaN.
+static bool needsEveryBit(Operation *op) {
+  auto test = dyn_cast<CompareOp>(op);
+  return isa<BitcastConvertOp, SelectOp>(op) ||
+         (test && test.getCompareType() == ComparisonType::TOTALORDER);
+}
+
+static Number roundResult(Operation *op, Number result) {
+  return needsEveryBit(op)
+             ? result
+             : roundTo(result, getElementTypeOrSelf(op->getResult(0)));
+}
+
 Values Elements::compute(Operation *op, ArrayRef<Size> index) {
   Type element = getElementTypeOrSelf(op->getResult(0));
   if (isReduction(op))
@@ -109,7 +148,7 @@ Values Elements::compute(Operation *op, ArrayRef<Size> index) {
     SmallVector<Number> operands;
     for (OpOperand &use : op->getOpOperands())
       operands.push_back(at(use, index));
-    return {roundTo(arithmetic(op, operands), element)};
+    return {roundResult(op, arithmetic(op, operands))};
   }
   Number result =
       TypeSwitch<Operation *, Number>(op)
@@ -135,6 +174,8 @@ Values Elements::compute(Operation *op, ArrayRef<Size> index) {
 }
 
 Number Elements::arithmetic(Operation *op, SmallVector<Number> operands) {
+  if (!needsEveryBit(op))
+    llvm::transform(operands, operands.begin(), withAnyNaN);
   for (Value operand : SmallVector<Number>(operands))
     if (auto lanes = dyn_cast<VectorType>(operand.getType()))
       for (Number &other : operands)
@@ -155,8 +196,7 @@ Values Elements::run(Block &body, ArrayRef<Value> arguments, ValueRange wanted,
       continue;
     Number result =
         arithmetic(&op, llvm::map_to_vector(op.getOperands(), lookUp));
-    known[op.getResult(0)] =
-        wide ? result : roundTo(result, getElementTypeOrSelf(op.getResult(0)));
+    known[op.getResult(0)] = wide ? result : roundResult(&op, result);
   }
   return llvm::to_vector_of<Value, 2>(llvm::map_range(wanted, lookUp));
 }

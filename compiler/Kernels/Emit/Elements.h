@@ -70,6 +70,8 @@ public:
              mlir::ValueRange wanted, bool wide = false);
 
 private:
+  mlir::Value readIfInside(mlir::BlockArgument argument,
+                           llvm::ArrayRef<Size> index, const Size &offset);
   mlir::Value readArgument(mlir::BlockArgument argument,
                            llvm::ArrayRef<Size> index, const Size &offset);
   Values compute(mlir::Operation *op, llvm::ArrayRef<Size> index);
@@ -101,6 +103,8 @@ private:
   Buffer scratchBytes;
   llvm::DenseMap<mlir::Value, Supplier> suppliers;
   int64_t cachedBytes = 0;
+  /// Whether any of the kernel's tensors may.
+  bool mayBeEmpty = false;
 };
 
 /// Lets `nest` compute the sizes of the module around `op`.

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -233,6 +234,7 @@ void LoopNest::hoist(size_t depth, function_ref<void()> emit) {
   scopes.truncate(depth + 1);
   if (!inner.empty())
     b.setInsertionPoint(inner.front().op);
+  llvm::SaveAndRestore hoisted(hasHoisted, hasHoisted || !inner.empty());
   emit();
   llvm::move(inner, std::back_inserter(scopes));
 }

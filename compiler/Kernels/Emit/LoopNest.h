@@ -85,6 +85,9 @@ public:
                        llvm::function_ref<void()> body);
   /// Keeps everything from being hoisted out of the current scope.
   void pin() { scopes.back().floor = scopes.size() - 1; }
+  /// Whether the present code has left a loop, and so runs even if that does
+  /// not.
+  bool isHoisted() const { return hasHoisted; }
   /// The condition that no size is negative, or null if that is certain.
   mlir::Value allNonNegative(llvm::ArrayRef<Size> sizes);
 
@@ -151,6 +154,7 @@ private:
   Ranges known;
   llvm::SmallVector<Scope, 8> scopes;
   llvm::StringMap<Variable> variables;
+  bool hasHoisted = false;
 };
 
 } // namespace plait::kernels

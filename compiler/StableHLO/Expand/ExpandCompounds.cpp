@@ -254,16 +254,30 @@ void putWindowsLast(ScatterOp op) {
       roles.getScatterDimsToOperandDims(), roles.getIndexVectorDim()));
 }
 
-/// Gives both operands the result's type if theirs differ, and first rounds
-/// them if the algorithm asks for one product of narrower floats. An algorithm
-/// that splits them imitates the full precision, which is then used.
-void convertOperands(DotGeneralOp op) {
-  DotAlgorithmAttr algorithm = op.getAlgorithmAttr();
+/// Kernels convert a product's operands to its result's type, or to f32 for a
+/// narrow float. Where that would lose too much, this is the type to sum in.
+Type typeOfSum(Operation *product, ArrayRef<Type> asked, bool isConverted) {
+  Type result = getElementTypeOrSelf(product->getResult(0));
+  // A float may not hold an integer operand, as an integer result does.
+  if (isa<ComplexType>(result) ||
+      llvm::none_of(asked, llvm::IsaPred<FloatType>) ||
+      (result.isInteger() && llvm::any_of(asked, llvm::IsaPred<IntegerType>)))
+    return result;
+  if (llvm::any_of(asked, std::mem_fn(&Type::isF64)))
+    return Float64Type::get(result.getContext());
+  bool loses = result.isInteger() ||
+               (isConverted && result.getIntOrFloatBitWidth() < 32 &&
+                llvm::count(asked.take_front(2), result) != 2);
+  return loses ? Float32Type::get(result.getContext()) : result;
+}
+
+/// Gives both operands of a product one type, and first rounds them if the
+/// algorithm asks for one product of narrower floats. An algorithm that splits
+/// them imitates the full precision, which is then used.
+void convertOperands(Operation *op, DotAlgorithmAttr algorithm) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
   bool rounds = algorithm && algorithm.getNumPrimitiveOperations() == 1;
-  if (!rounds &&
-      getElementTypeOrSelf(op.getLhs()) == getElementTypeOrSelf(op.getRhs()))
-    return;
-  ImplicitLocOpBuilder b(op.getLoc(), op);
+  SmallVector<Type> asked;
   for (OpOperand &use : op->getOpOperands()) {
     Tensor operand(b, use.get());
     if (rounds && isa<FloatType>(operand.element()))
@@ -271,10 +285,43 @@ void convertOperands(DotGeneralOp op) {
                                ? algorithm.getLhsPrecisionType()
                                : algorithm.getRhsPrecisionType();
           isa<FloatType>(precision) && !precision.isTF32())
-        operand = operand.convert(precision);
-    use.set(operand.convert(getElementTypeOrSelf(op)));
+        use.set(operand.convert(precision));
+    asked.push_back(getElementTypeOrSelf(use.get()));
   }
-  op.removeAlgorithmAttr();
+  bool isConverted = rounds || asked[0] != asked[1];
+  if (rounds)
+    asked.push_back(algorithm.getAccumulationType());
+
+  Value result = op->getResult(0);
+  Type element = getElementTypeOrSelf(result);
+  Type sum = typeOfSum(op, asked, isConverted);
+  if (!isConverted && sum == element)
+    return;
+  for (OpOperand &use : op->getOpOperands())
+    use.set(Tensor(b, use.get()).convert(sum));
+  op->removeAttr("algorithm");
+  if (sum == element)
+    return;
+  result.setType(getTensorType(shapeOf(result), sum));
+  b.setInsertionPointAfter(op);
+  Value narrowed = Tensor(b, result).convert(element);
+  result.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());
+}
+
+/// Negative padding may take away more than there is, which no `pad` could.
+bool replaceIfEmpty(Operation *windows) {
+  Shape shape = shapeOf(windows->getResult(0));
+  if (product(shape) != 0)
+    return false;
+  IRRewriter rewriter(windows);
+  Location location = windows->getLoc();
+  rewriter.replaceOp(
+      windows, llvm::map_to_vector(windows->getResults(), [&](Value result) {
+        Value zero =
+            createZero(rewriter, location, getElementTypeOrSelf(result));
+        return createBroadcast(rewriter, location, zero, shape, {});
+      }));
+  return true;
 }
 
 struct ExpandCompoundsPass
@@ -289,12 +336,19 @@ struct ExpandCompoundsPass
             IRRewriter(b).replaceOp(op,
                                     llvm::to_vector_of<Value>(expand(b, op)));
           })
-          .Case([](DotGeneralOp op) { convertOperands(op); })
+          .Case([](DotGeneralOp op) {
+            convertOperands(op, op.getAlgorithmAttr());
+          })
+          .Case([](ConvolutionOp op) {
+            if (!replaceIfEmpty(op))
+              convertOperands(op, nullptr);
+          })
           .Case([](ScatterOp op) { putWindowsLast(op); })
           .Case([&](GatherOp op) { fillEmptySlices(op, ranges); })
           .Case([&](ReduceWindowOp op) {
-            std::ignore =
-                replaceByScan(op, windowOf(op), op.getBody().front(), ranges);
+            if (!replaceIfEmpty(op))
+              std::ignore =
+                  replaceByScan(op, windowOf(op), op.getBody().front(), ranges);
           });
     });
   }

@@ -1,8 +1,8 @@
 #include "StableHLO/Shapes/ArgumentSizes.h"
 
-#include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "Sizes/Profiles.h"
 #include "StableHLO/Import/Import.h"
+#include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/KnownValues.h"
 #include "format/Names.h"
 #include "llvm/ADT/StringExtras.h"

@@ -381,7 +381,13 @@ private:
   }
 
   Shape countWindows(const SymbolicWindow &window) {
-    return window.countIn(pad(window.padding), ranges);
+    Shape padded = window.padding.applyTo(operands[0], ranges);
+    // No window fits then, and `stablehlo-expand-compounds` removes the op.
+    bool isCutAway = !isa<SelectAndScatterOp>(op) &&
+                     llvm::any_of(padded, [](const Size &size) {
+                       return size.constant().value_or(0) < 0;
+                     });
+    return window.countIn(isCutAway ? padded : pad(window.padding), ranges);
   }
 
   Shape rule(ReduceWindowOp typed) {

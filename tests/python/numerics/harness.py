@@ -12,6 +12,7 @@ import jax
 import ml_dtypes
 import numpy as np
 import pytest
+from guard_pages import call_guarded
 
 import plait
 
@@ -197,13 +198,10 @@ def compare(cases, sizes, executables, exact):
     expected = jax.tree.map(np.asarray, reference(arguments))
     where = " ".join(f"{name}={size}" for name, size in sizes.items())
     for label, executable in executables.items():
-        given = jax.tree.map(np.copy, arguments)
         results = jax.tree.unflatten(
-            jax.tree.structure(expected), executable(*jax.tree.leaves(given))
+            jax.tree.structure(expected), call_guarded(executable, *jax.tree.leaves(arguments))
         )
         for name, case in cases.items():
-            if any(a.tobytes() != b.tobytes() for a, b in zip(given[name], arguments[name])):
-                yield f"{name} [{label} {where}] changed its argument"
             pairs = zip(jax.tree.leaves(results[name]), jax.tree.leaves(expected[name]))
             for index, (got, want) in enumerate(pairs):
                 tolerance = 0 if exact else case.tolerance or ROUNDING.get(want.dtype.type)

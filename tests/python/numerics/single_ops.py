@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import ml_dtypes
 import numpy as np
+from guard_pages import call_guarded
 from harness import compile_together, describe, report, selected, type_difference
 
 import plait
@@ -80,7 +81,8 @@ def check_ops(ops, opt_level):
     ops = selected(ops)
     executable = compile_together(ops, lambda ops: plait.compile(program(ops), opt_level=opt_level))
     problems = []
-    for (label, op), got in zip(ops.items(), executable(*arguments_of(ops)), strict=True):
+    results = call_guarded(executable, *arguments_of(ops))
+    for (label, op), got in zip(ops.items(), results, strict=True):
         problem = type_difference(got, op.want) or describe(
             wrong_elements(got, op.want, op.ulps), got, op.want, op.operands
         )

@@ -1,10 +1,15 @@
 """The ops that work on the bits of numbers."""
 
+import jax
+import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
 from harness import bf16, type_name
+from jax import lax
 from single_ops import Op, check_ops, element, is_float
+
+import plait
 
 pytestmark = [
     pytest.mark.parametrize("opt_level", [0, 2], ids="O{}".format),
@@ -63,3 +68,29 @@ def test_reduce_precision(dtype, opt_level):
         ops[element(target)] = Op("reduce_precision", (x,), want, attributes=attributes)
     wider = "exponent_bits = 11 : i32, mantissa_bits = 52 : i32"
     check_ops(ops | {"wider": Op("reduce_precision", (x,), x, attributes=wider)}, opt_level)
+
+
+@pytest.mark.parametrize(
+    "dtype", [np.float16, bf16, ml_dtypes.float8_e5m2, ml_dtypes.float8_e3m4], ids=type_name
+)
+def test_moving_a_narrow_float_keeps_the_bits_of_every_nan(dtype, opt_level):
+    whole = np.dtype(f"u{np.dtype(dtype).itemsize}")
+    bits = np.arange(np.iinfo(whole).max + 1).astype(whole)
+
+    def move(bits, x):
+        y = lax.bitcast_convert_type(bits, dtype)
+        moved = y[::-1], jnp.concatenate([y, x]), jnp.where(bits % 2 == 0, x, y), x[bits]
+        return y, *(lax.bitcast_convert_type(z, whole) for z in moved)
+
+    arguments = bits, bits.view(dtype)
+    got = plait.compile(jax.jit(move).lower(*arguments), opt_level=opt_level)(*arguments)
+    for result, want in zip(got, [bits, bits[::-1], np.tile(bits, 2), bits, bits], strict=True):
+        np.testing.assert_array_equal(result.view(whole), want)
+
+
+@pytest.mark.parametrize("dtype, signaling", [(np.float16, 0x7C01), (bf16, 0x7F81)])
+def test_a_signaling_nan_comes_before_a_quiet_one(dtype, signaling, opt_level):
+    nans = np.uint16([[signaling], [0x7FC1]]).view(dtype)
+    order = "comparison_direction = #stablehlo<comparison_direction LT>, "
+    order += "compare_type = #stablehlo<comparison_type TOTALORDER>"
+    check_ops({"LT": Op("compare", tuple(nans), np.array([True]), attributes=order)}, opt_level)

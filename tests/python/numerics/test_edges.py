@@ -5,9 +5,10 @@ import itertools
 import jax
 import numpy as np
 import pytest
+from guard_pages import call_guarded
 from harness import report, type_name
 from numpy.testing import assert_array_equal
-from single_ops import element
+from single_ops import Op, check_ops, element
 
 import plait
 
@@ -116,3 +117,66 @@ def test_a_large_constant_of_booleans_as_text(shape, opt_level):
     x = np.ones(shape, np.float32)
     text = jax.jit(lambda x: jax.numpy.where(mask, x, 0)).lower(x).as_text()
     assert np.array_equal(plait.compile(text, opt_level=opt_level)(x)[0], mask)
+
+
+def test_a_product_is_summed_before_it_is_narrowed(opt_level):
+    def dot(x, y, want, accumulation=None):
+        attributes = "dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], "
+        attributes += "rhs_contracting_dimensions = [0]>"
+        if accumulation:
+            types = "lhs_precision_type", "rhs_precision_type", "accumulation_type"
+            counts = "lhs_component_count", "rhs_component_count", "num_primitive_operations"
+            fields = [f"{x} = {accumulation}" for x in types] + [f"{x} = 1" for x in counts]
+            attributes += f", algorithm = #stablehlo.dot_algorithm<{', '.join(fields)}, "
+            attributes += "allow_imprecise_accumulation = false>"
+        operands = np.tile(x, (32, 1)), np.tile(y[:, None], (1, 32))
+        return Op("dot_general", operands, np.full((32, 32), want), attributes=attributes)
+
+    f16, f32, f64 = np.float16, np.float32, np.float64
+    halves, large, small = f32([1.5, 1.5]), f32([2**17, 0]), f32([2**-10, 0])
+    ops = {
+        "f64 to f32": dot(np.full(32, f64(2**200)), np.full(32, f64(2**-200)), f32(32)),
+        "f32 to i32": dot(halves, halves, np.int32(4)),
+        "i32 and f32 to i32": dot(np.int32([2**24 + 1]), f32([1]), np.int32(2**24 + 1)),
+        "f32 and f16 to f16": dot(large, f16(small), f16(128)),
+        "f32 sums to f16": dot(large, small, f16(128), "f32"),
+        "f64 sums to f32": dot(f32([2**30, 1, -(2**30)]), f32([1, 1, 1]), f32(1), "f64"),
+    }
+    check_ops(ops, opt_level)
+
+
+def test_padding_that_takes_away_more_than_there_is_leaves_no_window(opt_level):
+    text = """func.func @main(%x: tensor<1x1x3xf32>, %zero: tensor<f32>)
+        -> (tensor<1x1x0xf32>, tensor<1x1x0xf32>) {
+      %0 = "stablehlo.reduce_window"(%x, %zero) ({
+        ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+          %sum = stablehlo.add %a, %b : tensor<f32>
+          stablehlo.return %sum : tensor<f32>
+      }) {window_dimensions = array<i64: 1, 1, 2>,
+          padding = dense<[[0, 0], [0, 0], [-3, -3]]> : tensor<3x2xi64>}
+          : (tensor<1x1x3xf32>, tensor<f32>) -> tensor<1x1x0xf32>
+      %1 = stablehlo.convolution(%x, %x) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0],
+          window = {pad = [[-2, -3]]} {batch_group_count = 1, feature_group_count = 1}
+          : (tensor<1x1x3xf32>, tensor<1x1x3xf32>) -> tensor<1x1x0xf32>
+      return %0, %1 : tensor<1x1x0xf32>, tensor<1x1x0xf32>
+    }"""
+    results = plait.compile(text, opt_level=opt_level)([[[1, 2, 3]]], 0)
+    assert [result.shape for result in results] == [(1, 1, 0)] * 2
+
+
+def test_nothing_is_read_for_a_loop_without_trips(opt_level):
+    """With at most one row, an index is known to be 0."""
+    text = """func.func @main(%x: tensor<?x1xi32>) -> tensor<?x1xi32> {
+      %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?x1xi32>) -> tensor<i32>
+      %rows = stablehlo.reshape %n : (tensor<i32>) -> tensor<1xi32>
+      %one = stablehlo.constant dense<1> : tensor<1xi32>
+      %shape = stablehlo.concatenate %rows, %one, dim = 0
+          : (tensor<1xi32>, tensor<1xi32>) -> tensor<2xi32>
+      %y = stablehlo.dynamic_broadcast_in_dim %x, %shape, dims = [0, 1]
+          : (tensor<?x1xi32>, tensor<2xi32>) -> tensor<?x1xi32>
+      return %y : tensor<?x1xi32>
+    }"""
+    function = plait.compile(text, bounds={"arg0.0": (0, 1)}, opt_level=opt_level)
+    for rows in 0, 1:
+        (result,) = call_guarded(function, np.full((rows, 1), 7, np.int32))
+        assert result.tolist() == [[7]] * rows
