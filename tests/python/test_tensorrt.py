@@ -181,6 +181,10 @@ CASES = {
         ((1,), (1,), (1,), (0,), (0,)), [[3], [0], [1], [1], [2]], (5, 3)
     ),
     "loop": (lambda x: lax.while_loop(lambda y: y.sum() < 99, lambda y: abs(y) * 2, x), X),
+    "a sum after a convolution in one dimension": (
+        lambda x: lax.conv(x[:1, :, :1], normal(5, 3, 1), [2], "VALID") + 2,
+        normal(2, 3, 4),
+    ),
     "constants": (lambda x: (BYTES, x + BYTES), BYTES),
     "equal branches": (lambda x: lax.cond(x.sum() > 0, lambda: (-x,) * 2, lambda: (x,) * 2), X),
     "branches": (lambda x, i: lax.switch(i[2] + 1, [jnp.sin, jnp.cos, jnp.exp], x), X, ROWS),
@@ -192,6 +196,19 @@ def test_a_family_of_ops(cli, name):
     function, *arguments = CASES[name]
     compiled, _ = as_one_network(cli, export(function, *arguments))
     assert_matches(compiled, function, *arguments, tolerance=1e-2 if "bf16" in name else 1e-6)
+
+
+def test_the_host_runs_a_branch_that_pads_symbolic_sizes(cli):
+    def choose(first, x):
+        return lax.cond(first, lambda: jnp.pad(x, (0, 6))[:6], lambda: jnp.full(6, x.sum()))
+
+    program, bounds = export(choose, True, spec("n")), {"n": (1, 9)}
+    function = nvidia_builder.compile_checked(
+        program, provider := nvidia_builder.Provider(), bounds=bounds
+    )
+    assert not any("CONDITION" in build.layers for build in provider.builds)
+    for first in True, False:
+        assert_matches(function, choose, np.bool_(first), normal(4))
 
 
 def test_an_int8_model_keeps_its_layers(cli):

@@ -38,6 +38,13 @@ Layers lower(Converter &c, hlo::WhileOp op) {
   return layersOf(c, loop.getResults());
 }
 
+static WalkResult stopAtBuildersFault(Operation *op) {
+  return failure(isa<hlo::ConvolutionOp>(op) ||
+                 llvm::any_of(op->getOperandTypes(), [](Type type) {
+                   return !cast<ShapedType>(type).hasStaticShape();
+                 }));
+}
+
 /// Each `if` tests for one branch, and the last takes every other index.
 Layers lower(Converter &c, hlo::CaseOp op) {
   if (!c.require(!op->hasAttr(kBinds),
@@ -46,6 +53,10 @@ Layers lower(Converter &c, hlo::CaseOp op) {
     return {};
   if (op.getNumRegions() == 1)
     return c.full(c.convertBlock(op.getRegion(0).front()));
+  if (!c.require(!op.walk(stopAtBuildersFault).wasInterrupted(),
+                 "TensorRT's builder fails on some conditionals that hold "
+                 "symbolic sizes or convolutions"))
+    return {};
   OpBuilder::InsertionGuard guard(c.b);
   Layer index = c.compact(op.getIndex());
   IfOp outermost, choice;

@@ -74,7 +74,7 @@ private:
                              op.getAxisAttr(), x);
   }
   Name write(MatrixMultiplyOp op, Names x);
-  Name write(ConvolutionOp op, const Names &x);
+  Name write(ConvolutionOp op, Names x);
   Name write(PoolingOp op, const Names &x);
   Name write(ReduceOp op, Names x);
   Name write(CumulativeSumOp op, const Names &x);
@@ -200,14 +200,27 @@ Name NetworkWriter::write(MatrixMultiplyOp op, Names x) {
   return graph.add({"MatMul", x});
 }
 
-Name NetworkWriter::write(ConvolutionOp op, const Names &x) {
+/// TensorRT's builder fails on adding a scalar to a convolution in one
+/// dimension, so that gets two more. A single one, it would take away again.
+Name NetworkWriter::write(ConvolutionOp op, Names x) {
+  bool isRow = op.getStride().size() == 1;
+  constexpr std::array<int64_t, 2> added = {2, 3};
+  auto extend = [&](ArrayRef<int64_t> list, int64_t neutral) {
+    return join(SmallVector<int64_t>(isRow ? 2 : 0, neutral), list);
+  };
+  auto reshape = [&](StringRef how, const Name &tensor) {
+    return isRow ? graph.add({how, {tensor, graph.constant(added)}}) : tensor;
+  };
+  for (size_t operand : {0, 1})
+    x[operand] = reshape("Unsqueeze", x[operand]);
   OnnxNode node("Conv", x);
   if (op.getDilation())
-    node.setIntegers("dilations", *op.getDilation());
-  return graph.add(
-      node.setIntegers("strides", op.getStride())
-          .setIntegers("pads", join(op.getPrePadding(), op.getPostPadding()))
-          .setInteger("group", op.getNumGroups()));
+    node.setIntegers("dilations", extend(*op.getDilation(), 1));
+  node.setIntegers("strides", extend(op.getStride(), 1))
+      .setIntegers("pads", join(extend(op.getPrePadding(), 0),
+                                extend(op.getPostPadding(), 0)))
+      .setInteger("group", op.getNumGroups());
+  return reshape("Squeeze", graph.add(node));
 }
 
 Name NetworkWriter::write(PoolingOp op, const Names &x) {
