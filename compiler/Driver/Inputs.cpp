@@ -44,9 +44,10 @@ static SmallVector<Target> defaultTargetsOf(ArrayRef<ModuleOp> programs) {
   }
   if (!targets.empty())
     return targets;
-  return {llvm::is_contained(llvm::map_range(programs, inputOf), Input::TensorRT)
-              ? *findTarget(tensorrt::kEntry.name)
-              : Target::CPU};
+  return {
+      llvm::is_contained(llvm::map_range(programs, inputOf), Input::TensorRT)
+          ? *findTarget(tensorrt::kEntry.name)
+          : Target::CPU};
 }
 
 /// Drops the targets that cannot take the program.

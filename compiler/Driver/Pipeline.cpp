@@ -20,7 +20,7 @@ namespace plait {
 
 plan::InputKind inputKindOf(Input input) {
   return input == Input::TensorRT ? plan::InputKind::TensorRT
-                                          : plan::InputKind::StableHLO;
+                                  : plan::InputKind::StableHLO;
 }
 
 plan::BackendOptions backendOptionsOf(const CompileOptions &options) {
@@ -113,9 +113,9 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   if (usesTensorRT(options) && options.preferTarget)
     passes.addPass(tensorrt::createClaimControlFlowPass());
   passes.addPass(stablehlo::createControlFlowToSCFPass());
-  passes.addPass(
-      plan::createPartitionPass({backendsFor(options), options.preferTarget,
-                                 options.deviceArrays, inputKindOf(options.input)}));
+  passes.addPass(plan::createPartitionPass(
+      {backendsFor(options), options.preferTarget, options.deviceArrays,
+       inputKindOf(options.input)}));
   passes.addPass(plan::createCloseClustersPass());
   passes.addPass(plan::createOutlineClustersPass());
   passes.addPass(plan::createLegalizeClustersPass());
@@ -173,6 +173,7 @@ static void addGeneration(OpPassManager &passes,
   }
   if (options.host == Host::Lua)
     passes.addPass(executor::createToLuaPass());
+  passes.addPass(executor::createSplitFunctionsPass());
   passes.addPass(executor::createToLLVMPass());
   passes.addPass(executor::createCompilePass(
       {.effort = static_cast<int>(options.optLevel.getValue())}));

@@ -83,6 +83,7 @@ struct RunPreparePass : impl::RunPreparePassBase<RunPreparePass> {
     passes.addPass(plan::createAssignBuffersPass());
     passes.addPass(createGeneratePass());
     passes.addPass(executor::createFromPlanPass());
+    passes.addPass(executor::createSplitFunctionsPass());
     passes.addPass(executor::createToLLVMPass());
     passes.addPass(executor::createCompilePass({.effort = 1}));
     return passes;

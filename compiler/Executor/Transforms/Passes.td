@@ -111,6 +111,28 @@ def InlineLoopsPass : Pass<"executor-inline-loops", "::mlir::ModuleOp"> {
   let dependentDialects = ["::plait::executor::ExecutorDialect"];
 }
 
+def SplitFunctionsPass : Pass<"executor-split-functions", "::mlir::ModuleOp"> {
+  let summary = "Cuts a long function, or a very long body of a loop, into parts";
+  let description = [{
+    LLVM's time grows with the square of a function's length, and only separate functions compile
+    side by side.
+
+    ```mlir
+    executor.func @main { executor.call @map0  executor.call @map1  ...  executor.call @map999 }
+    ```
+    becomes
+    ```mlir
+    executor.func @main.part0 { executor.call @map0  executor.call @map1  ... }
+    executor.func @main { executor.call @main.part0  ...  executor.call @map999 }
+    ```
+  }];
+  let options = [
+    Option<"partLength", "part-length", "int64_t", "100",
+           "The ops in a part, apart from those that compute sizes and addresses">,
+  ];
+  let dependentDialects = ["::plait::executor::ExecutorDialect"];
+}
+
 def AddDispatchPass : Pass<"executor-add-dispatch", "::mlir::ModuleOp"> {
   let summary = "Has an entry that carries its IR ask for specialized code first";
   let description = [{

@@ -88,10 +88,12 @@ LLVM::LLVMFuncOp addPoller(ModuleOp module) {
 /// stay `scf`, like those of the kernels.
 class HostLowering {
 public:
-  HostLowering(FuncOp source, SymbolTable &kernels, LLVM::LLVMFuncOp tracer,
+  HostLowering(FuncOp source, SymbolTable &kernels,
+               ArrayRef<SegmentOp> segments, LLVM::LLVMFuncOp tracer,
                LLVM::LLVMFuncOp poller)
-      : source(source), kernels(kernels), tracer(tracer), poller(poller),
-        b(source.getLoc(), source), function(b, source.getSymName()) {}
+      : source(source), kernels(kernels), segments(segments), tracer(tracer),
+        poller(poller), b(source.getLoc(), source),
+        function(b, source.getSymName()) {}
 
   /// Returns the calls, whose status has yet to be checked.
   SmallVector<LLVM::CallOp> run() {
@@ -202,12 +204,11 @@ private:
   }
 
   Value lower(DataOp op) {
-    auto segments = source->getParentOfType<ModuleOp>().getOps<SegmentOp>();
-    auto segment = llvm::find_if(segments, [&](SegmentOp candidate) {
+    const auto *segment = llvm::find_if(segments, [&](SegmentOp candidate) {
       return candidate.getSymName() == op.getSegment();
     });
     Value start =
-        (*segment).getOnDevice()
+        SegmentOp(*segment).getOnDevice()
             ? field(offsetof(format::CallContext, deviceData))
             : loadPointer(b, field(offsetof(format::CallContext, segments)),
                           std::distance(segments.begin(), segment));
@@ -297,6 +298,7 @@ private:
 
   FuncOp source;
   SymbolTable &kernels;
+  ArrayRef<SegmentOp> segments;
   LLVM::LLVMFuncOp tracer, poller;
   ImplicitLocOpBuilder b;
   NativeFunction function;
@@ -330,13 +332,15 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
     LLVM::LLVMFuncOp poller = polls ? addPoller(getOperation()) : nullptr;
     SmallVector<LLVM::CallOp> calls;
     SymbolTable kernels(getOperation());
+    auto segments = llvm::to_vector(getOperation().getOps<SegmentOp>());
     DenseMap<StringRef, bool> isLaunched;
     getOperation().walk([&](CallOp call) {
       isLaunched[call.getCallee()] |= !call.getInlined();
     });
     for (FuncOp function : llvm::to_vector(getOperation().getOps<FuncOp>()))
-      llvm::append_range(calls,
-                         HostLowering(function, kernels, tracer, poller).run());
+      llvm::append_range(
+          calls,
+          HostLowering(function, kernels, segments, tracer, poller).run());
     for (auto [name, launched] : isLaunched)
       if (!launched)
         kernels.lookup(name)->erase();
