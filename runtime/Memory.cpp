@@ -110,7 +110,9 @@ void writeFileAtomically(const std::string &path,
     failWithErrno(PLAIT_IO_ERROR, "cannot write ", path);
   try {
     writeAll(file, bytes, path);
-    if (std::rename(temporary.c_str(), target.c_str()) != 0)
+    // A network's file system reports a full disk only on closing.
+    if (close(dup(file.number)) != 0 ||
+        std::rename(temporary.c_str(), target.c_str()) != 0)
       failWithErrno(PLAIT_IO_ERROR, "cannot write ", path);
   } catch (...) {
     unlink(temporary.c_str());

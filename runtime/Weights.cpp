@@ -22,12 +22,26 @@ using nlohmann::json;
 std::optional<DLDataType> parseElementType(const std::string &text) {
   using enum format::ElementType;
   static constexpr std::pair<std::string_view, format::ElementType> kTypes[] = {
-      {"BOOL", Bool},        {"I8", I8},          {"I16", I16},
-      {"I32", I32},          {"I64", I64},        {"U8", U8},
-      {"U16", U16},          {"U32", U32},        {"U64", U64},
-      {"F16", F16},          {"BF16", BF16},      {"F32", F32},
-      {"F64", F64},          {"C64", C64},        {"C128", C128},
-      {"F8_E4M3", F8E4M3FN}, {"F8_E5M2", F8E5M2}, {"F8_E8M0", F8E8M0FNU}};
+      {"BOOL", Bool},
+      {"I8", I8},
+      {"I16", I16},
+      {"I32", I32},
+      {"I64", I64},
+      {"U8", U8},
+      {"U16", U16},
+      {"U32", U32},
+      {"U64", U64},
+      {"F16", F16},
+      {"BF16", BF16},
+      {"F32", F32},
+      {"F64", F64},
+      {"C64", C64},
+      {"C128", C128},
+      {"F8_E4M3", F8E4M3FN},
+      {"F8_E5M2", F8E5M2},
+      {"F8_E8M0", F8E8M0FNU},
+      {"F8_E4M3FNUZ", F8E4M3FNUZ},
+      {"F8_E5M2FNUZ", F8E5M2FNUZ}};
   for (auto [name, type] : kTypes)
     if (name == text)
       return toDLPack(type);
@@ -44,30 +58,37 @@ void readJSON(Bytes bytes, const std::string &name, Read read) {
   }
 }
 
-void readTensor(const json &entry, Bytes data, const std::string &what,
-                Weights::Tensor &tensor) {
+using Stretch = std::pair<uint64_t, uint64_t>;
+
+/// Returns where in `data` it lies.
+Stretch readTensor(const json &entry, Bytes data, const std::string &what,
+                   Weights::Tensor &tensor) {
   for (const char *key : {"dtype", "shape", "data_offsets"})
     if (!entry.contains(key))
       fail(PLAIT_INVALID_FILE, what, " is damaged: it has no ", key);
   for (const char *key : {"shape", "data_offsets"})
-    if (!std::ranges::all_of(entry[key], &json::is_number_unsigned))
-      fail(PLAIT_INVALID_FILE, what, " is damaged: its ", key, " is ",
-           entry[key].dump(), "; it must list whole numbers from 0 on");
+    for (const json &item : entry[key])
+      if (!item.is_number_unsigned())
+        fail(PLAIT_INVALID_FILE, what, " is damaged: its ", key, " has ",
+             item.is_structured() ? "a list in it" : item.dump(),
+             "; it must list whole numbers from 0 on");
+  if (entry["data_offsets"].size() != 2)
+    fail(PLAIT_INVALID_FILE, what, " is damaged: it has ",
+         counted(entry["data_offsets"].size(), "offset"), ", not 2");
+  auto [begin, end] = entry["data_offsets"].get<Stretch>();
+
   std::string typeText = entry["dtype"];
   std::optional<DLDataType> type = parseElementType(typeText);
   if (!type) {
     tensor.obstacle =
         concat(what, " has the element type ", typeText, ", which Plait lacks");
-    return;
+    return {begin, end};
   }
   entry["shape"].get_to(tensor.shape);
   DLTensor &view = tensor.view;
-  view.device = {kDLCPU, 0};
   view.ndim = static_cast<int>(tensor.shape.size());
   view.dtype = *type;
   view.shape = tensor.shape.data();
-  auto [begin, end] =
-      entry["data_offsets"].get<std::pair<uint64_t, uint64_t>>();
   int64_t size = denseBytes(view);
   if (size < 0 || begin > end || end - begin != static_cast<uint64_t>(size))
     fail(PLAIT_INVALID_FILE, what, " is damaged: the offsets [", begin, ", ",
@@ -76,48 +97,89 @@ void readTensor(const json &entry, Bytes data, const std::string &what,
     fail(PLAIT_INVALID_FILE, what, " is truncated: it needs ",
          end - data.size(), " more bytes");
   view.data = const_cast<std::byte *>(data.data() + begin);
+  return {begin, end};
+}
+
+/// The format has no checksum, so only this shows a wrong offset.
+void checkTiling(std::vector<Stretch> stretches, uint64_t size,
+                 const std::string &name) {
+  std::ranges::sort(stretches);
+  stretches.emplace_back(size, size);
+  uint64_t position = 0;
+  for (auto [begin, end] : stretches) {
+    if (begin != position)
+      fail(PLAIT_INVALID_FILE, name, " is damaged: its tensors must cover its ",
+           size, " bytes of data once, but offset ", begin,
+           " follows one that ends at ", position);
+    position = end;
+  }
 }
 
 } // namespace
 
-void Weights::addFile(const Memory &file, const std::string &name) {
+void Weights::add(Tensor tensor, const std::string &file) {
+  std::string path = format::dottedPath(tensor.name);
+  auto earlier = tensors.find(path);
+  if (earlier == tensors.end())
+    tensors.emplace(path, std::move(tensor));
+  else if (earlier->second.name == tensor.name)
+    fail(PLAIT_INVALID_FILE, file, " gives the weight ", tensor.name,
+         " a second time");
+  else
+    earlier->second.obstacle =
+        concat(file, " gives the weight ", earlier->second.name,
+               " a second time, as ", tensor.name);
+}
+
+void Weights::addFile(const Memory &file, const std::string &name,
+                      const Names *wanted) {
+  // The format's own limit.
+  constexpr uint64_t kMaxHeaderSize = 100'000'000;
   uint64_t headerSize = 0;
   if (file.size <= sizeof(headerSize) ||
       file.bytes()[sizeof(headerSize)] != std::byte{'{'})
     fail(PLAIT_INVALID_FILE, name, " is not a safetensors file");
   std::memcpy(&headerSize, file.data(), sizeof(headerSize));
   Bytes rest = file.bytes().subspan(sizeof(headerSize));
+  if (headerSize > kMaxHeaderSize)
+    fail(PLAIT_INVALID_FILE, name, " has a header of ", headerSize,
+         " bytes, but the limit is ", kMaxHeaderSize);
   if (headerSize > rest.size())
     fail(PLAIT_INVALID_FILE, name, " is truncated: its header needs ",
          headerSize - rest.size(), " more bytes");
   files.push_back(file);
+  Bytes data = rest.subspan(headerSize);
+  std::vector<Stretch> stretches;
   readJSON(rest.first(headerSize), name, [&](const json &header) {
     for (const auto &item : header.items()) {
       if (item.key() == "__metadata__")
         continue;
-      auto [place, isNew] = tensors.try_emplace(format::dottedPath(item.key()));
-      if (!isNew)
-        fail(PLAIT_INVALID_FILE, name, " gives the weight ", item.key(),
-             " a second time");
-      place->second.name = item.key();
-      readTensor(item.value(), rest.subspan(headerSize),
-                 concat(item.key(), " in ", name), place->second);
+      // The C API could not hand out such a name.
+      if (item.key().find('\0') != std::string::npos)
+        fail(PLAIT_INVALID_FILE, name, " has a null character in a name");
+      Tensor tensor;
+      tensor.name = item.key();
+      stretches.push_back(readTensor(item.value(), data,
+                                     concat(item.key(), " in ", name), tensor));
+      if (!wanted || wanted->contains(item.key()))
+        add(std::move(tensor), name);
     }
   });
+  checkTiling(std::move(stretches), data.size(), name);
 }
 
 void Weights::addShards(const fs::path &index) {
-  std::set<std::string> shards;
+  std::map<std::string, Names> shards;
   readJSON(mapFile(index).bytes(), index, [&](const json &contents) {
     if (!contents.contains("weight_map"))
       fail(PLAIT_INVALID_FILE, index.native(),
            " is damaged: an index of shards needs a weight_map");
-    for (const json &shard : contents["weight_map"])
-      shards.insert(shard.get<std::string>());
+    for (const auto &item : contents["weight_map"].items())
+      shards[item.value().get<std::string>()].insert(item.key());
   });
-  for (const std::string &shard : shards) {
+  for (const auto &[shard, names] : shards) {
     std::string path = index.parent_path() / shard;
-    addFile(mapFile(path), path);
+    addFile(mapFile(path), path, &names);
   }
 }
 

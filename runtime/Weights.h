@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 namespace plait::runtime {
@@ -22,9 +23,13 @@ public:
     std::optional<std::string> obstacle;
   };
 
+  using Names = std::set<std::string>;
+
   /// A safetensors file, the JSON index of shards, or a folder with either.
   void addPath(const std::filesystem::path &path);
-  void addFile(const Memory &file, const std::string &name);
+  /// Takes the `wanted` tensors, or all.
+  void addFile(const Memory &file, const std::string &name,
+               const Names *wanted = nullptr);
 
   /// In the order of their names.
   std::vector<const Tensor *> list() const;
@@ -35,6 +40,7 @@ public:
   match(const std::vector<std::string> &arguments) const;
 
 private:
+  void add(Tensor tensor, const std::string &file);
   void addFolder(const std::filesystem::path &folder);
   void addShards(const std::filesystem::path &index);
   const Tensor *find(std::string_view path, int dropped) const;

@@ -221,7 +221,8 @@ void toHost(PJRT_Buffer_ToHostBuffer_Args &args) {
   }
   const PJRT_Buffer_MemoryLayout *layout = args.host_layout;
   if (args.dst_size < buffer.bytes() ||
-      (layout && layout->type != PJRT_Buffer_MemoryLayout_Type_Tiled))
+      (layout && (layout->type != PJRT_Buffer_MemoryLayout_Type_Tiled ||
+                  layout->tiled.num_tiles != 0)))
     throw Error(PLAIT_INVALID_ARGUMENT,
                 "a copy needs " + std::to_string(buffer.bytes()) +
                     " bytes, in some order of the dimensions");

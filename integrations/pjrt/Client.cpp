@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <utility>
 
 using namespace plait;
 
@@ -81,9 +82,13 @@ void defineClient(PJRT_Api &api) {
     args.addressable_device = &args.client->findDevice(args.local_hardware_id);
   });
   define(api.PJRT_Client_DefaultDeviceAssignment, [](auto &args) {
-    args.client->findDevice(args.num_replicas * args.num_partitions - 1);
-    std::iota(args.default_assignment,
-              args.default_assignment + args.default_assignment_size, 0);
+    int count = args.num_replicas * args.num_partitions;
+    args.client->findDevice(count - 1);
+    if (std::cmp_less(args.default_assignment_size, count))
+      throw Error(PLAIT_INVALID_ARGUMENT, "an assignment needs room for " +
+                                              std::to_string(count) +
+                                              " devices");
+    std::iota(args.default_assignment, args.default_assignment + count, 0);
   });
 }
 

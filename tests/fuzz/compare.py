@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import nvidia_builder
+from guard_pages import call_guarded
 from printer import Printer
 
 import plait
@@ -91,11 +92,7 @@ def check(program):
             compile = nvidia_builder.compile_checked if is_network else plait.compile
             executable = compile(text, opt_level=level[-1], threads=2, **options)
             for point, arrays in arguments.items():
-                copies = [array.copy() for array in arrays]
-                results[level, point] = executable(*copies)
-                if any(a.tobytes() != b.tobytes() for a, b in zip(arrays, copies)):
-                    yield Problem(f"{level} changed an argument", f"for the sizes {list(point)}")
-                    return
+                results[level, point] = call_guarded(executable, *arrays)
         except plait.Error as error:
             yield Problem(f"{level} raised {type(error).__name__}", str(error))
             return
@@ -121,6 +118,17 @@ def check(program):
         yield found and Problem("Plait differs from XLA", found)
     except RuntimeError as error:
         yield Problem("XLA refused", str(error))
+
+
+def verify(program):
+    """In place of `check`: has `plait.verify` compare each kernel with plain loops."""
+    yield "verify"
+    try:
+        examples = program.draw(max(program.points, key=sum))
+        plait.verify(text_for_plait(program), *examples, **program.options)
+        yield None
+    except plait.Error as error:
+        yield Problem(f"verify raised {type(error).__name__}", str(error))
 
 
 def problem_of(ending):

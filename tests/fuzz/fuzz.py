@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import stand_in
-from compare import check, problem_of, text_for_plait
+from compare import check, problem_of, text_for_plait, verify
 from generate import generate
 from shrink import all_ops, shrink
 from workers import Workers, first_line
@@ -75,6 +75,7 @@ def main():
     parser.add_argument("--plant-fault", metavar="KERNEL", help="tests the generator itself")
     parser.add_argument("--cuda", action="store_true", help="run -O2 on a GPU, or its stand-in")
     parser.add_argument("--tensorrt", action="store_true", help="run -O2 as networks")
+    parser.add_argument("--verify", action="store_true", help="only run plait.verify on each")
     args = parser.parse_args()
     if args.count < 1 or args.jobs < 1:
         parser.error("the count and the number of jobs must be at least 1")
@@ -92,7 +93,7 @@ def main():
 
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # quiets XLA
     start, tally, failures = time.monotonic(), Counter(), []
-    with Workers(check, args.jobs, args.timeout) as workers:
+    with Workers(verify if args.verify else check, args.jobs, args.timeout) as workers:
         for ending in workers.run(programs()):
             problem = problem_of(ending)
             tally[problem.kind if problem else "agreed"] += 1

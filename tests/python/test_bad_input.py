@@ -276,6 +276,7 @@ def test_a_literal_that_its_type_lacks(cli, identity, type, literal):
         (saved(np.save, floats(2, 3))[:-1], "in is truncated"),
         (saved(np.save, floats(2, 3))[:9], "in is truncated"),
         (saved(np.save, floats(2, 3)).replace(b"(2,", b"(x,"), "has no valid shape"),
+        (saved(np.save, floats(2, 3)).replace(b"PY\1\0", b"PY\1\7"), "has .npy version 1.7"),
         (saved(np.save, np.array([None])), "in has NumPy's element type '|O'"),
         (pickle.dumps(floats(2, 3)), "in is not a .npy, .npz or .safetensors file"),
         (saved(np.savez, np.array([None])), "has NumPy's element type '|O'"),

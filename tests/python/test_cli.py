@@ -234,3 +234,18 @@ def test_help_and_version(cli):
     assert re.fullmatch(r"plait \d+\.\d+\.\d+\n", cli("--version"))
     assert "inspect" in cli("--help")
     assert "--bound" in cli("run", "--help")
+
+
+def test_npy_from_python_2(cli, sums):
+    np.save("a", VALUES)
+    rows, columns = VALUES.shape
+    shape = f"({rows}, {columns}), }}  ".encode()
+    old = Path("a.npy").read_bytes().replace(shape, f"({rows}L, {columns}L), }}".encode())
+    assert b"L, " in old and cli("run", sums, "-", MASK.tolist(), stdin=old) == SUMS
+
+
+def test_the_one_narrow_float_that_npy_names(cli, identity):
+    np.save("a", np.array([1, 2], ml_dtypes.float8_e5m2))
+    assert "[1, 2]" in cli("run", "-", "a.npy", stdin=identity("2xf8E5M2").encode())
+    other = identity("2xf8E4M3FN").encode()
+    assert "has element type f8E5M2" in cli("run", "-", "a.npy", stdin=other, status=1)

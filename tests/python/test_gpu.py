@@ -323,6 +323,27 @@ def test_a_warm_call_on_the_gpu_allocates_nothing():
     assert counting(lambda: function(y), "allocations", "launches", "replays") == [0, 0, 1]
 
 
+def test_narrow_elements_never_cross_dlpack_on_the_gpu():
+    x = np.arange(6).astype(jnp.int4)
+    function = compile(jnp.negative, x, prefer=True).on_gpu()
+    (y,) = function(x)
+    assert np.asarray(function(y)[0]).tolist() == x.tolist()
+    with pytest.raises(BufferError, match="DLPack packs int4"):
+        y.__dlpack__()
+    with pytest.raises(plait.ArgumentError, match="argument 0 has packed elements of int4"):
+        function(Foreign(y))
+
+
+@pytest.mark.parametrize("most, uses_cudnn", [(100, True), (100_000, False)])
+def test_cudnn_gets_no_convolution_whose_bounds_pass_its_limit(cli, most, uses_cudnn):
+    images = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 32, 64, 64"), np.float32)
+    filters = np.ones((32, 32, 3, 3), np.float32)
+    program = export(lambda x, w: lax.conv(x, w, (1, 1), "SAME"), images, filters)
+    Path("program").write_bytes(program.serialize())
+    cli("compile", "program", "--target=cuda", f"--bound=n=1..8..{most}", "-o", "a")
+    assert ("cudnn" in json.loads(cli("inspect", "a", "--json"))["modules"]) == uses_cudnn
+
+
 def test_arrays_on_the_gpu_keep_light_work_there(cli):
     large = np.ones(1 << 20, np.float32)
     Path("program").write_bytes(export(jnp.negative, large).serialize())

@@ -184,3 +184,24 @@ def test_calls_after_fork(exported):
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("element, fits, too_far", [("i4", -8, 8), ("ui4", 15, -1), ("i2", 1, 100)])
+def test_a_python_integer_never_wraps(identity, element, fits, too_far):
+    function = plait.compile(identity(element))
+    assert function(fits)[0] == fits
+    with pytest.raises(plait.ArgumentError, match=f"is {too_far}, which is no value of"):
+        function(too_far)
+
+
+@pytest.mark.parametrize("element, items", [("complex<f32>", [1.5, 2]), ("ui64", [1, 2**63 + 1])])
+def test_a_list_takes_the_arguments_type(identity, element, items):
+    assert plait.compile(identity(f"2x{element}"))(items)[0].tolist() == items
+
+
+def test_a_capsule_is_checked_like_its_array(identity):
+    x = np.arange(8, dtype=np.float32)[::2]
+    assert plait.compile(identity("4xf32"))(x.__dlpack__())[0].tolist() == [0, 2, 4, 6]
+    packed = jax.numpy.array([1, 2, 3, 4], "float4_e2m1fn").__dlpack__()
+    with pytest.raises(plait.ArgumentError, match="has packed elements"):
+        plait.compile(identity("4xf4E2M1FN"))(packed)

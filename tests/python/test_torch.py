@@ -137,3 +137,27 @@ assert "torch" not in sys.modules and "jax" not in sys.modules"""
     assert float(printed) == pytest.approx(model(**tokens).pooler_output[0, 5].item(), abs=1e-5)
     states, _ = plait.load(path)(**tokenize(["Bread keeps best in a box."], return_tensors="np"))
     assert states.shape == (1, 9, 384)
+
+
+def test_verify_compares_with_the_module_over_the_range(torch):
+    module = torch.nn.Linear(4, 3)
+    bounds = {"n": (1, 8, 300)}
+    function = plait.from_torch(module, torch.randn(2, 4), shapes=["n, 4"], bounds=bounds)
+    report = plait.verify(function, trials=3)
+    assert report.count("agrees with PyTorch") == 6 and "n=300: " in report
+    module.bias.data += 1
+    with pytest.raises(plait.VerificationError, match="at n=1: result 0 .* in PyTorch"):
+        plait.verify(function, torch.randn(5, 4))
+
+
+def test_pending_conjugates_and_negations_are_applied(torch, identity):
+    z = torch.tensor([1 + 2j, 3 + 4j])
+    assert plait.compile(identity("2xcomplex<f32>"))(z.conj())[0].tolist() == [1 - 2j, 3 - 4j]
+    assert plait.compile(identity("2xf32"))(z.conj().imag)[0].tolist() == [-2, -4]
+
+
+def test_tensors_without_data_or_with_gradients(torch, identity):
+    function = plait.compile(identity("2xf32"), convert=True)
+    with pytest.raises(plait.ArgumentError, match="has null data"):
+        function(torch._efficientzerotensor(2))
+    assert function(torch.ones(2, dtype=torch.float64, requires_grad=True))[0].tolist() == [1, 1]

@@ -121,18 +121,22 @@ def test_bad_files_of_weights(bind):
             bind(paths)
 
 
-def with_entry(name, entry):
-    """The usual weights, with one entry of their header replaced."""
+END = 4 * (64 + 1) * 48
+
+
+def with_entry(name, entry, more=b""):
+    """The usual weights, with one entry of their header replaced. The bias comes first."""
     whole = save(weights())
     end = 8 + int.from_bytes(whole[:8], "little")
     header = json.dumps(json.loads(whole[8:end]) | {name: entry}).encode()
-    Path("w").write_bytes(len(header).to_bytes(8, "little") + header + whole[end:])
+    Path("w").write_bytes(len(header).to_bytes(8, "little") + header + whole[end:] + more)
     return "w"
 
 
 def test_a_foreign_element_type_matters_only_if_it_is_needed(bind):
-    packed = {"dtype": "F4", "shape": [48], "data_offsets": [0, 24]}
-    assert_runs(bind(with_entry("spare", packed)), weights())
+    packed = {"dtype": "F4", "shape": [384], "data_offsets": [0, 192]}
+    spare = packed | {"data_offsets": [END, END + 192]}
+    assert_runs(bind(with_entry("spare", spare, bytes(192))), weights())
     with pytest.raises(plait.Error, match="dense.bias in w has the element type F4, which Plait"):
         bind(with_entry("dense.bias", packed))
 
@@ -140,14 +144,47 @@ def test_a_foreign_element_type_matters_only_if_it_is_needed(bind):
 @pytest.mark.parametrize(
     "entry, cause",
     [
-        ({"shape": [48.5], "data_offsets": [0, 192]}, r"its shape is \[48.5\]; it must list whole"),
-        ({"shape": [48], "data_offsets": [-192, 0]}, "its data_offsets is"),
+        ({"shape": [48.5], "data_offsets": [0, 192]}, "its shape has 48.5; it must list whole"),
+        ({"shape": [48], "data_offsets": [-192, 0]}, "its data_offsets has -192"),
         ({"shape": [48]}, "it has no data_offsets"),
+        ({"shape": [48], "data_offsets": [0, 192, 193]}, "it has 3 offsets, not 2"),
     ],
 )
 def test_a_damaged_entry(bind, entry, cause):
     with pytest.raises(plait.Error, match=f"dense.bias in w is damaged: {cause}"):
         bind(with_entry("dense.bias", {"dtype": "F32"} | entry))
+
+
+@pytest.mark.parametrize("begin, more", [(0, 0), (END + 1, 2), (END, 2)])
+def test_tensors_that_overlap_or_leave_a_gap(bind, begin, more):
+    spare = {"dtype": "U8", "shape": [1], "data_offsets": [begin, begin + 1]}
+    with pytest.raises(plait.Error, match=f"must cover its {END + more} bytes of data once"):
+        bind(with_entry("spare", spare, bytes(more)))
+
+
+def test_headers_that_no_writer_makes(bind):
+    nested = b'{"a":{"dtype":"F32","data_offsets":[0,0],"shape":%b}}' % (
+        b"[" * 10**6 + b"]" * 10**6
+    )
+    for header, cause in (nested, "has a list in it"), (rb'{"a\u0000b":{}}', "null character"):
+        Path("w").write_bytes(len(header).to_bytes(8, "little") + header)
+        with pytest.raises(plait.Error, match=cause):
+            bind("w")
+
+
+def test_an_index_says_which_shard_has_each_weight(bind):
+    save_file(weights(), "first")
+    save_file(weights(1) | {"a/b": normal(1), "a.b": normal(1)}, "second")
+    mapped = {"dense.kernel": "first"} | dict.fromkeys(["dense.bias", "a/b", "a.b"], "second")
+    Path("index.json").write_text(json.dumps({"weight_map": mapped}))
+    assert_runs(bind("index.json"), weights() | {"dense.bias": weights(1)["dense.bias"]})
+
+
+@pytest.mark.parametrize("element", ["E4M3FNUZ", "E5M2FNUZ"])
+def test_floats_without_a_negative_zero(cli, identity, element):
+    header = json.dumps({"arg0": {"dtype": f"F8_{element}", "shape": [], "data_offsets": [0, 1]}})
+    Path("w").write_bytes(len(header).to_bytes(8, "little") + header.encode() + b"\x40")
+    assert plait.compile(identity(f"f8{element}"), weights="w")()[0] == 1
 
 
 @pytest.mark.parametrize("at_load", [False, True])

@@ -13,6 +13,10 @@ using namespace llvm;
 namespace plait::tool {
 
 constexpr StringLiteral kNpyMagic = "\x93NUMPY";
+/// NumPy's own limit.
+constexpr size_t kMaxHeaderBytes = 10'000;
+/// For an archive that is smaller itself: zeros deflate to a thousandth.
+constexpr uint64_t kMaxDecompressedBytes = uint64_t{16} << 30;
 
 /// NumPy's letter for each kind of element. It saves the types of ml_dtypes as
 /// opaque bytes, and only bfloat16 has two.
@@ -34,9 +38,11 @@ struct NpyHeader {
 /// `descr` is like '<f4', quotes included.
 static DLDataType parseElementType(StringRef descr, StringRef name) {
   StringRef code = descr.trim("'\"").ltrim("<>|=");
-  // ml_dtypes calls f8E5M2 a float.
-  if (code == "V1" || code == "f1")
+  if (code == "V1")
     return kOpaqueByte;
+  // The only one of ml_dtypes' types that calls itself a float.
+  if (code == "f1")
+    return {PLAIT_DL_F8E5M2, 8, 1};
   uint8_t bytes = 0;
   for (auto [letter, kind] : kKinds) {
     if (!code.starts_with(letter) || !to_integer(code.substr(1), bytes, 10))
@@ -55,7 +61,9 @@ static DLDataType parseElementType(StringRef descr, StringRef name) {
 static NpyHeader parseHeader(StringRef text, StringRef name) {
   auto field = [&](StringRef key, StringRef valuePattern) {
     SmallVector<StringRef> groups;
-    Regex pattern(("['\"]" + key + "['\"] *: *(" + valuePattern + ")").str());
+    Regex pattern(
+        ("['\"]" + key + "['\"][[:space:]]*:[[:space:]]*(" + valuePattern + ")")
+            .str());
     if (!pattern.match(text, &groups))
       fail(Refused, "{0} is damaged: its header has no valid {1}", name, key);
     return groups[1];
@@ -66,7 +74,8 @@ static NpyHeader parseHeader(StringRef text, StringRef name) {
                       field("fortran_order", "True|False") == "True",
                       {}};
   SmallVector<StringRef> sizes;
-  SplitString(field("shape", R"(\([0-9, ]*\))"), sizes, "(), ");
+  // Python 2 wrote an L after each.
+  SplitString(field("shape", R"(\([0-9L, ]*\))"), sizes, "(L), ");
   for (StringRef size : sizes)
     if (!to_integer(size, header.shape.emplace_back(), 10))
       fail(Refused, "{0} is damaged: it has the size {1}", name, size);
@@ -101,12 +110,16 @@ Array readNpy(MemoryBufferRef file) {
     return std::exchange(rest, rest.drop_front(size)).take_front(size);
   };
 
-  int version = take(2).bytes_begin()[0];
-  if (version < 1 || version > 3)
-    fail(Refused, "{0} has .npy version {1}; Plait reads 1 to 3", name,
-         version);
+  const uint8_t *both = take(2).bytes_begin();
+  int version = both[0], minor = both[1];
+  if (version < 1 || version > 3 || minor != 0)
+    fail(Refused, "{0} has .npy version {1}.{2}; Plait reads 1.0, 2.0 and 3.0",
+         name, version, minor);
   size_t headerSize = version == 1 ? support::endian::read16le(take(2).data())
                                    : support::endian::read32le(take(4).data());
+  if (headerSize > kMaxHeaderBytes)
+    fail(Refused, "{0} has a header of {1} bytes, but the limit is {2}", name,
+         headerSize, kMaxHeaderBytes);
   NpyHeader header = parseHeader(take(headerSize), name);
   int64_t size = denseBytes(header.dtype, header.shape);
   if (size < 0)
@@ -168,6 +181,13 @@ static Archive openArchive(function_ref<zip_source_t *(zip_error_t *)> create,
   return {archive, zip_discard};
 }
 
+static uint64_t statedSizeOf(zip_t *archive, int64_t index) {
+  zip_stat_t member;
+  zip_stat_init(&member);
+  zip_stat_index(archive, index, 0, &member);
+  return member.size;
+}
+
 static NamedArray readMember(zip_t *archive, int64_t index, StringRef path) {
   std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
       zip_fopen_index(archive, index, 0), zip_fclose);
@@ -185,6 +205,9 @@ static NamedArray readMember(zip_t *archive, int64_t index, StringRef path) {
       fail(Refused, "{0} is damaged: {1}", path,
            zip_file_strerror(member.get()));
     bytes.resize(filled + got);
+    if (uint64_t stated = statedSizeOf(archive, index); bytes.size() > stated)
+      fail(Refused, "{0} is damaged: a file in it has more than its {1} bytes",
+           path, stated);
   }
 
   StringRef name = zip_get_name(archive, index, 0);
@@ -207,6 +230,14 @@ std::vector<NamedArray> readNpz(MemoryBufferRef file) {
       ZIP_RDONLY, path + " is damaged");
   std::vector<NamedArray> arrays;
   int64_t count = zip_get_num_entries(archive.get(), 0);
+  uint64_t total = 0;
+  for (int64_t index = 0; index < count; ++index)
+    total = SaturatingAdd(total, statedSizeOf(archive.get(), index));
+  if (total > std::max(kMaxDecompressedBytes, file.getBufferSize()))
+    fail(Refused,
+         "{0} would decompress to {1} bytes, but the limit is {2}; save the "
+         "arrays without compression",
+         path, total, kMaxDecompressedBytes);
   arrays.reserve(count);
   for (int64_t index = 0; index < count; ++index)
     arrays.push_back(readMember(archive.get(), index, path));

@@ -21,8 +21,12 @@ std::vector<NamedArray> readSafetensors(MemoryBufferRef file) {
   const char *name = nullptr;
   while (const DLTensor *tensor =
              plait_weights_get(opened, arrays.size(), &name)) {
+    // Only matching says why a tensor cannot be used.
+    const DLTensor *matched = nullptr;
+    check(plait_weights_match(opened, &name, 1, &matched));
     if (!plait_dtype_name(tensor->dtype))
-      check(plait_weights_match(opened, &name, 1, &tensor));
+      fail(Refused, "{0} has a tensor of an element type that Plait lacks",
+           file.getBufferIdentifier());
     arrays.push_back({name, Array(*tensor)});
   }
   return arrays;

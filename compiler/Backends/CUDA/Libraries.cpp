@@ -92,6 +92,21 @@ std::pair<Tensor, bool> asMatrices(Tensor operand, ArrayRef<int64_t> batch,
       isTransposed};
 }
 
+/// Where a size has no bound, its typical value decides.
+static bool fitsCudnn(ConvolutionOp op, const Ranges &ranges) {
+  auto fits = [&](const Size &size) {
+    int64_t most = ranges.rangeOf(size).max;
+    return (most == Interval::kInfinity ? ranges.typicalOf(size) : most) <=
+           INT32_MAX;
+  };
+  stablehlo::Window window = op.getWindow();
+  return fits(product(shapeOf(op.getResult()))) &&
+         fits(product(shapeOf(op.getLhs()))) &&
+         llvm::all_of(llvm::concat<int64_t>(window.strides, window.padLow,
+                                            window.windowDilations),
+                      fits);
+}
+
 struct MultiplyByLibrary : OpRewritePattern<DotGeneralOp> {
   using OpRewritePattern::OpRewritePattern;
 
@@ -259,9 +274,7 @@ bool suitsLibrary(Operation *op, const Ranges &ranges) {
              arithmeticOf(op) == Arithmetic::F64 ||
              // cuDNN counts elements in 32 bits, and takes no empty filter.
              ranges.rangeOf(depth).min == 0 ||
-             ranges.typicalOf(product(result) +
-                              product(shapeOf(convolution.getLhs()))) >
-                 INT32_MAX ||
+             !fitsCudnn(convolution, ranges) ||
              // A depthwise one is bound by memory, and better fused.
              (convolution.getFeatureGroupCount() != 1 &&
               kernels::reducedExtents(op).back() == 1)) {

@@ -131,9 +131,12 @@ public:
   DLTensor view(nb::handle object, int64_t *shape) {
     // That is how an array on a GPU comes, once its library has seen the
     // stream.
-    if (PyCapsule_CheckExact(object.ptr()))
-      return viewOnDevice(object);
-    owner.array = toArray(object);
+    bool isCapsule = PyCapsule_CheckExact(object.ptr());
+    if (isCapsule && !nb::try_cast(object, owner.foreign, /*convert=*/false))
+      refuse("is a capsule, but not one of DLPack's");
+    if (isCapsule && owner.foreign.device_type() != kDLCPU)
+      return viewOf(owner.foreign);
+    owner.array = isCapsule ? fromForeign() : toArray(object);
     PyArrayObject *array = asArray(owner.array);
     DLDataType dtype = elementTypeOf(array);
     if (!PyArray_IS_C_CONTIGUOUS(array) || PyArray_ISBYTESWAPPED(array)) {
@@ -216,9 +219,13 @@ private:
                         ? PyLong_Check(number.ptr())
                         : code == kDLComplex || !PyComplex_Check(number.ptr());
     if (kindFits) {
-      if (PyObject *array = PyArray_FromAny(
-              number.ptr(), toNumPy(expected.dtype), 0, 0, 0, nullptr))
-        return nb::steal(array);
+      nb::object array = nb::steal(PyArray_FromAny(
+          number.ptr(), toNumPy(expected.dtype), 0, 0, 0, nullptr));
+      // Unlike NumPy's integers, those of ml_dtypes wrap around.
+      bool mayWrap =
+          expected.dtype.bits < 8 && (code == kDLInt || code == kDLUInt);
+      if (array && (!mayWrap || array.attr("item")().equal(number)))
+        return array;
       PyErr_Clear();
     }
     refuse(std::string("is ") + nb::repr(number).c_str() +
@@ -236,18 +243,23 @@ private:
     }
   }
 
-  DLTensor viewOnDevice(nb::handle capsule) {
-    if (!nb::try_cast(capsule, owner.foreign, /*convert=*/false))
-      refuse("is a capsule, but not one of DLPack's");
-    return viewOf(owner.foreign);
+  nb::object fromDLPack(nb::handle given) {
+    // PyTorch leaves these pending, and DLPack cannot say so.
+    nb::object object = nb::borrow(given);
+    for (const char *resolve : {"resolve_conj", "resolve_neg"})
+      if (nb::hasattr(object, resolve))
+        object = object.attr(resolve)();
+    if (!nb::try_cast(object, owner.foreign, /*convert=*/false))
+      refuse(std::string("is a ") + nb::inst_name(object).c_str() +
+             " that does not hand out its memory through DLPack");
+    return fromForeign();
   }
 
   /// NumPy's own from_dlpack refuses the types of ml_dtypes.
-  nb::object fromDLPack(nb::handle object) {
+  nb::object fromForeign() {
     nb::ndarray<nb::ro> &tensor = owner.foreign;
-    if (!nb::try_cast(object, tensor, /*convert=*/false))
-      refuse(std::string("is a ") + nb::inst_name(object).c_str() +
-             " that does not hand out its memory through DLPack");
+    if (!tensor.data() && tensor.size() > 0)
+      refuse("has null data");
     if (tensor.device_type() != kDLCPU && tensor.device_type() != kDLCUDAHost)
       refuse("is on a device of DLPack type " +
              std::to_string(tensor.device_type()) + "; move it to the CPU");

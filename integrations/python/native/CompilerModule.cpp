@@ -1,21 +1,18 @@
-// plait._compiler: from a program's bytes to an executable file's.
+// plait._compiler: from a program's bytes to an executable file's, and the
+// verifier.
 
 #include "plait/compiler.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
 
 #include <memory>
 #include <vector>
 
 namespace nb = nanobind;
 
-/// Each of `sources` is a program's bytes, its name, and its function's.
-/// Returns the status, the diagnostics and, on success, the file.
-static nb::tuple compile(const nb::list &sources, const nb::list &settings) {
-  // Never destroyed: a daemon thread may still be compiling at exit.
-  static plait_compiler *const compiler = plait_compiler_create();
-
+static auto optionsOf(const nb::list &settings) {
   std::unique_ptr<plait_compile_options,
                   decltype(&plait_compile_options_destroy)>
       options(plait_compile_options_create(), plait_compile_options_destroy);
@@ -23,7 +20,16 @@ static nb::tuple compile(const nb::list &sources, const nb::list &settings) {
     plait_compile_options_set(options.get(),
                               nb::cast<nb::bytes>(setting[0]).c_str(),
                               nb::cast<nb::bytes>(setting[1]).c_str());
+  return options;
+}
 
+/// Each of `sources` is a program's bytes, its name, and its function's.
+/// Returns the status, the diagnostics and, on success, the file.
+static nb::tuple compile(const nb::list &sources, const nb::list &settings) {
+  // Never destroyed: a daemon thread may still be compiling at exit.
+  static plait_compiler *const compiler = plait_compiler_create();
+
+  auto options = optionsOf(settings);
   std::vector<plait_program> programs;
   for (nb::handle source : sources) {
     auto part = [&](int index) { return nb::cast<nb::bytes>(source[index]); };
@@ -53,4 +59,51 @@ static nb::tuple compile(const nb::list &sources, const nb::list &settings) {
                         file);
 }
 
-NB_MODULE(_compiler, module) { module.def("compile", compile); }
+namespace {
+class Verifier {
+public:
+  Verifier(const nb::bytes &program, const nb::bytes &name,
+           const nb::list &settings)
+      : handle(plait_verifier_create(optionsOf(settings).get(), program.data(),
+                                     program.size(), name.c_str()),
+               plait_verifier_destroy) {}
+
+  /// Each argument is its bytes, its shape, and DLPack's code and bits. Returns
+  /// the verdict and the report.
+  nb::tuple compare(const nb::list &arguments) {
+    std::vector<std::vector<int64_t>> shapes;
+    std::vector<DLTensor> tensors;
+    for (nb::handle argument : arguments) {
+      auto &shape =
+          shapes.emplace_back(nb::cast<std::vector<int64_t>>(argument[1]));
+      tensors.push_back(
+          {const_cast<void *>(nb::cast<nb::bytes>(argument[0]).data()),
+           {kDLCPU, 0},
+           static_cast<int>(shape.size()),
+           {nb::cast<uint8_t>(argument[2]), nb::cast<uint8_t>(argument[3]), 1},
+           shape.data(),
+           nullptr,
+           0});
+    }
+    plait_verdict verdict = PLAIT_VERDICT_PASSED;
+    {
+      nb::gil_scoped_release release;
+      verdict =
+          plait_verifier_compare(handle.get(), tensors.data(), tensors.size());
+    }
+    return nb::make_tuple(static_cast<int>(verdict),
+                          nb::bytes(plait_verifier_report(handle.get())));
+  }
+
+private:
+  std::unique_ptr<plait_verifier, decltype(&plait_verifier_destroy)> handle;
+};
+} // namespace
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind declares it.
+NB_MODULE(_compiler, module) {
+  module.def("compile", compile);
+  nb::class_<Verifier>(module, "Verifier")
+      .def(nb::init<const nb::bytes &, const nb::bytes &, const nb::list &>())
+      .def("compare", &Verifier::compare);
+}

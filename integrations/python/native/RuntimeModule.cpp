@@ -4,6 +4,8 @@
 #include "Interrupt.h"
 #include "Sessions.h"
 
+#include <nanobind/stl/vector.h>
+
 #include <optional>
 #include <span>
 
@@ -94,6 +96,22 @@ public:
           nb::make_tuple(symbol->min, limitOrNone(symbol->max));
     return ranges;
   }
+  nb::list symbols(size_t n) const {
+    nb::list all;
+    for (const auto *symbol :
+         std::span(function(n).symbols, function(n).symbol_count))
+      all.append(nb::make_tuple(symbol->name, symbol->min, symbol->typical,
+                                symbol->max, symbol->argument,
+                                symbol->element));
+    return all;
+  }
+  nb::list dlpackTypes(size_t n) const {
+    nb::list types;
+    for (const plait_tensor_info *tensor :
+         std::span(function(n).arguments, function(n).argument_count))
+      types.append(nb::make_tuple(tensor->dtype.code, tensor->dtype.bits));
+    return types;
+  }
 
   bool runsHere() const { return info().chosen_variant != nullptr; }
   const char *device() const { return info().uses_gpu ? "cuda" : "cpu"; }
@@ -168,6 +186,20 @@ public:
                 std::to_string(arguments.size()) + ": " + function.signature);
   }
 
+  nb::list argumentShapes(size_t number, const std::vector<int64_t> &sizes) {
+    const plait_function_info &function = file.function(number);
+    std::vector<std::vector<int64_t>> shapes(function.argument_count);
+    std::vector<DLTensor> tensors(shapes.size());
+    for (size_t index = 0; index < shapes.size(); ++index) {
+      shapes[index].resize(function.arguments[index]->rank);
+      tensors[index].shape = shapes[index].data();
+    }
+    check(plait_session_argument_shapes(sessions().first(), &function,
+                                        sizes.data(), sizes.size(),
+                                        tensors.data(), tensors.size()));
+    return nb::list(nb::cast(shapes));
+  }
+
   Runner *renew() const { return new Runner(file, threads, mostSessions); }
 
   nb::dict state() {
@@ -228,6 +260,8 @@ NB_MODULE(_runtime, module) {
       .def("scratch_bytes", &File::scratchBytes)
       .def("arguments", &File::arguments)
       .def("results", &File::results)
+      .def("symbols", &File::symbols)
+      .def("dlpack_types", &File::dlpackTypes)
       .def("bounds", &File::bounds)
       .def("runs_here", &File::runsHere)
       .def("device", &File::device)
@@ -238,6 +272,7 @@ NB_MODULE(_runtime, module) {
       .def(nb::init<File, int, size_t>())
       .def("call", &Runner::call)
       .def("call_on", &Runner::callOn)
+      .def("argument_shapes", &Runner::argumentShapes)
       .def("renew", &Runner::renew)
       .def("state", &Runner::state)
       .def("reset_state", &Runner::resetState)

@@ -12,10 +12,12 @@ from plait._errors import (
     InternalError,
     OutOfMemoryError,
     UnsupportedError,
+    VerificationError,
 )
 from plait._executable import Executable, load
 from plait._frameworks import from_torch, jit
 from plait._handlers import load_handlers, register_handler
+from plait._verify import verify
 
 _libraries.choose()
 
@@ -32,12 +34,14 @@ __all__ = [
     "InternalError",
     "OutOfMemoryError",
     "UnsupportedError",
+    "VerificationError",
     "compile",
     "from_torch",
     "jit",
     "load",
     "load_handlers",
     "register_handler",
+    "verify",
 ]
 
 # Tracebacks and pickles name these as users do.

@@ -53,15 +53,18 @@ def _adapt(argument: Any, dtype: np.dtype, converts: bool, what: str) -> Any:
     if isinstance(argument, list):
         try:
             array = np.array(argument)
+            # NumPy makes floats of integers that need both i64 and u64.
+            if dtype == np.uint64 and array.dtype == np.float64 and _holds_naturals(argument):
+                array = np.array(argument, dtype)
         except ValueError as error:
             raise ArgumentError(f"{what} is no array: {error}") from None
     elif str(getattr(given, "name", given)).rpartition(".")[2] in _WIDE_TYPES:
-        array = np.asarray(argument)
+        array = argument.numpy(force=True) if _is_torch(argument) else np.asarray(argument)
     else:
         return argument
     # The types of `ml_dtypes` have no kind of their own.
     kind = next((x[0] for x in ("complex", "float", "int") if x in dtype.name), "b")
-    is_possible = kind in {"b": "bif", "i": "if", "f": "f", "c": "c"}.get(array.dtype.kind, "")
+    is_possible = kind in {"b": "bifc", "i": "ifc", "f": "fc", "c": "c"}.get(array.dtype.kind, "")
     if array.dtype.name == dtype.name or not (is_possible or array.size == 0):
         return array if isinstance(argument, list) else argument
     if not converts and not isinstance(argument, list):
@@ -76,6 +79,14 @@ def _adapt(argument: Any, dtype: np.dtype, converts: bool, what: str) -> Any:
             f"{what} holds {lost[0]}, but {_short(dtype)} has only {limits.min}..{limits.max}"
         )
     return converted
+
+
+def _holds_naturals(items: list[Any]) -> bool:
+    return all(isinstance(x, int) and x >= 0 for x in np.array(items, object).flat)
+
+
+def _is_torch(argument: Any) -> bool:
+    return "torch" in sys.modules and isinstance(argument, sys.modules["torch"].Tensor)
 
 
 def _short(dtype: np.dtype) -> str:

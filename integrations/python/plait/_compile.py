@@ -48,21 +48,14 @@ def compile(
         raise UnsupportedError(f"compiling needs plait, not plait-runtime: {error}") from error
 
     limits = thread_count(threads), session_count(max_sessions)
-    settings = [("bound", bound) for bound in format_bounds(bounds)]
-    settings += [("custom-call", name) for name in sorted(_handlers.names)]
-    settings += [
-        (name.replace("_", "-"), _format_option(value))
-        for name, value in options.items()
-        if value is not None
-    ]
-    encoded = [(os.fsencode(name), os.fsencode(value)) for name, value in settings]
+    encoded = encode_options(bounds, options)
     encoded += [(b"weights", path) for path in encode_paths([] if weights is None else weights)]
     functions = program if isinstance(program, Mapping) else {"": program}
     for name, forms in functions.items():
         if isinstance(forms, list | tuple) and not forms:
             raise ArgumentError(f"the list of programs{name and f' for {name}'} is empty")
     sources = [
-        (*_read_program(form), os.fsencode(str(name)))
+        (*read_program(form), os.fsencode(str(name)))
         for name, forms in functions.items()
         for form in (forms if isinstance(forms, list | tuple) else [forms])
     ]
@@ -72,6 +65,19 @@ def compile(
     if diagnostics:
         warnings.warn(_errors.decode(diagnostics), stacklevel=2)
     return Executable(_runtime.File.from_compiler(file), *limits, convert)
+
+
+def encode_options(
+    bounds: Mapping[str, Sequence[int]] | None, options: Mapping[str, Any]
+) -> list[tuple[bytes, bytes]]:
+    settings = [("bound", bound) for bound in format_bounds(bounds)]
+    settings += [("custom-call", name) for name in sorted(_handlers.names)]
+    settings += [
+        (name.replace("_", "-"), _format_option(value))
+        for name, value in options.items()
+        if value is not None
+    ]
+    return [(os.fsencode(name), os.fsencode(value)) for name, value in settings]
 
 
 def check_keeps_arguments(options: Mapping[str, Any], caller: str) -> None:
@@ -101,7 +107,7 @@ def _format_option(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
 
-def _read_program(program: Any) -> tuple[bytes, bytes]:
+def read_program(program: Any) -> tuple[bytes, bytes]:
     """The program's bytes, and what messages call it."""
     if isinstance(program, str):
         return program.encode(errors="surrogatepass"), b"<text>"

@@ -1,5 +1,6 @@
 """Arrays on a GPU."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,8 @@ class DeviceArray:
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
         """The call that made it has ended, so no stream has to wait."""
+        if _would_be_packed(self.dtype):
+            raise BufferError(f"DLPack packs {self.dtype}, but here each element takes a byte")
         return self._array.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -41,6 +44,26 @@ def gpu_of(argument: Any) -> int | None:
     return number if kind == _CUDA else None
 
 
-def hand_over(arguments: Sequence[Any], stream: int) -> tuple[Any, ...]:
+def hand_over(
+    arguments: Sequence[Any], expected: Sequence[tuple[str, np.dtype]], stream: int
+) -> tuple[Any, ...]:
     """Each library makes `stream` wait until its array is ready."""
-    return tuple(x if gpu_of(x) is None else x.__dlpack__(stream=stream) for x in arguments)
+    given = list(arguments)
+    for number, (argument, (_, dtype)) in enumerate(zip(arguments, expected)):
+        if isinstance(argument, DeviceArray):
+            given[number] = argument._array.__dlpack__()
+        elif gpu_of(argument) is not None:
+            if _would_be_packed(dtype):
+                raise ArgumentError(
+                    f"argument {number} has packed elements of {dtype}; pass a NumPy array, in "
+                    "which each takes a byte"
+                )
+            # PyTorch leaves a negation pending, and DLPack cannot say so.
+            if hasattr(argument, "resolve_neg"):
+                argument = argument.resolve_conj().resolve_neg()
+            given[number] = argument.__dlpack__(stream=stream)
+    return tuple(given)
+
+
+def _would_be_packed(dtype: np.dtype) -> bool:
+    return bool(re.match(r"u?int[24]$|float[46]_", dtype.name))

@@ -29,6 +29,10 @@ class ExecutionError(Error):
     """The program itself reported a failure."""
 
 
+class VerificationError(Error):
+    """`plait.verify` found a result that differs by more than rounding."""
+
+
 class InternalError(Error):
     """A bug in Plait."""
 
@@ -51,6 +55,11 @@ def decode(message: bytes) -> str:
 
 def from_runtime(status: int, message: bytes) -> Error:
     return _RUNTIME_ERRORS.get(status, InternalError)(decode(message))
+
+
+def from_verifier(verdict: int, report: bytes) -> Error:
+    kind = {1: VerificationError, 2: CompileError}.get(verdict, InternalError)
+    return kind(decode(report).removeprefix("error: "))
 
 
 def from_compiler(status: int, diagnostics: bytes) -> Error:

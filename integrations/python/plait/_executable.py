@@ -77,7 +77,8 @@ class Executable:
 
     def _call_on(self, gpu: int, stream: int, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         expected = self._file.arguments(self._function)
-        given = _arguments.adapt(_devices.hand_over(arguments, stream), expected, self._converts)
+        given = _devices.hand_over(arguments, expected, stream)
+        given = _arguments.adapt(given, expected, self._converts)
         results = self._runner.call_on(gpu, stream, self._function, given)
         return tuple(_devices.DeviceArray(*result) for result in results)
 

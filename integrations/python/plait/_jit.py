@@ -13,10 +13,11 @@ import jax
 import numpy as np
 from jax.experimental import checkify
 
-from plait import _jax, _symbols
+from plait import _jax, _symbols, _xla
 from plait._compile import check_keeps_arguments, compile
 from plait._errors import ArgumentError
 from plait._executable import Executable
+from plait._reference import Subject
 from plait._trees import Node, Tree
 
 #: Bounds the table that spares a call with known shapes the making of symbolic ones.
@@ -63,7 +64,7 @@ class Function:
             return self._function(*args, **kwargs)
         leaves = list(map(_as_jax_would, leaves))
         compiled = self._find(static, leaves, structure)
-        results = map(_restore_type, compiled.executable(*leaves), compiled.dtypes)
+        results = map(_xla.from_plain, compiled.executable(*leaves), compiled.dtypes)
         return compiled.structure.unflatten(results)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
@@ -84,6 +85,25 @@ class Function:
                 "example arguments after the path"
             )
         next(iter(self._by_specs.values())).executable.save(path)
+
+    def _subject(self, *args: Any) -> Subject:
+        static, leaves, structure = self._split(args, {})
+        leaves = list(map(_as_jax_would, leaves))
+        on_xla = jax.jit(functools.partial(self._apply, static, structure))
+        reference = _xla.reference(
+            lambda *leaves: _without_errors(on_xla(*leaves)),
+            list(map(jax.typeof, leaves)),
+            jax.config.jax_enable_x64,
+        )
+        executable = self._find(static, leaves, structure).executable
+        return Subject(executable, list(map(_xla.to_plain, leaves)), reference)
+
+    def _apply(self, static: Any, structure: Any, *leaves: Any) -> Any:
+        named = {name: value for name, _, value in static}
+        for entry in structure.unflatten(leaves):
+            named |= entry
+        args, kwargs = _symbols.unbind(self._signature, named)
+        return self._function(*args, **kwargs)
 
     def _parameter(self, which: int | str) -> str:
         names = list(self._signature.parameters)
@@ -149,12 +169,7 @@ class Function:
         found: dict[str, Any] = {}
 
         def flat(*leaves: Any) -> list[Any]:
-            named = {name: value for name, _, value in static}
-            for entry in structure.unflatten(leaves):
-                named |= entry
-            args, kwargs = _symbols.unbind(self._signature, named)
-            result = self._function(*args, **kwargs)
-            result = jax.tree.map(_raise_errors, result, is_leaf=_is_error)
+            result = _without_errors(self._apply(static, structure, *leaves))
             results, found["structure"] = jax.tree.flatten(result)
             tree.results = _describe(result, iter(range(len(results))))
             found["dtypes"] = [jax.typeof(x).dtype for x in results]
@@ -188,22 +203,20 @@ def _as_jax_would(leaf: Any) -> Any:
     return leaf
 
 
-def _restore_type(result: Any, dtype: Any) -> Any:
-    if not isinstance(dtype, np.dtype):
-        return jax.random.wrap_key_data(result, impl=_jax.generator_of(dtype))
-    return np.zeros(result.shape, dtype) if dtype == jax.dtypes.float0 else result
-
-
 def _is_error(value: Any) -> bool:
     return isinstance(value, checkify.Error)
 
 
-def _raise_errors(value: Any) -> Any:
+def _without_errors(result: Any) -> Any:
     """A file cannot hold an `Error`'s messages as a result, so the call fails instead."""
-    if not _is_error(value):
-        return value
-    checkify.check_error(value)
-    return checkify.init_error
+
+    def check(value: Any) -> Any:
+        if not _is_error(value):
+            return value
+        checkify.check_error(value)
+        return checkify.init_error
+
+    return jax.tree.map(check, result, is_leaf=_is_error)
 
 
 def _key(entry: Any) -> str | int:

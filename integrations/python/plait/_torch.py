@@ -1,5 +1,6 @@
 """`plait.from_torch`: through torch.export and torchax to JAX, and on from there."""
 
+import dataclasses
 import inspect
 import os
 import warnings
@@ -8,12 +9,13 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import torch
 
 from plait import _jax, _symbols, _torch_check, _torchax
 from plait._compile import check_keeps_arguments, compile
 from plait._errors import ArgumentError
-from plait._executable import Executable
+from plait._reference import Reference, Subject, default_tolerance
 from plait._torch_arrays import from_numpy, to_numpy
 from plait._trees import Node, Path, Tree, children
 
@@ -22,10 +24,10 @@ class TorchFunction:
     """What `plait.from_torch` returns. Call it like the module."""
 
     def __init__(
-        self, executable: Executable, signature: inspect.Signature, named: Any, output: Any
+        self, subject: Subject, signature: inspect.Signature, named: Any, output: Any
     ) -> None:
         #: Takes and gives NumPy arrays.
-        self.executable = executable
+        self.executable, self._own_subject = subject.executable, subject
         self._signature, self._paths = signature, [path for path, _ in _tensors(named)]
         self._constants = {k: v for k, v in self._leaves(named).items() if k not in self._paths}
         # Objects such as caches would be those of the example.
@@ -45,6 +47,14 @@ class TorchFunction:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which keeps the names and types of the module's arguments."""
         self.executable.save(path)
+
+    def _subject(self, *args: Any) -> Subject:
+        own = self._own_subject
+        if args:
+            # It explains examples that do not fit.
+            self(*args)
+        given = _tensors(_symbols.bind(self._signature, args, {})) if args else []
+        return dataclasses.replace(own, examples=[to_numpy(x) for _, x in given] or own.examples)
 
     def _leaves(self, named: Mapping[str, Any]) -> dict[Path, Any]:
         parameters = self._signature.parameters.values()
@@ -160,16 +170,26 @@ def compile_module(
         program, _ = _jax.export(flat, specs, tree)
     executable = compile(program, bounds=bounds, **options)
 
+    def run_on_arrays(*arrays: np.ndarray) -> list[np.ndarray]:
+        with torch.no_grad():
+            return list(map(to_numpy, run_eagerly(*map(from_numpy, arrays))))
+
+    if tolerance is None:
+        tensors = [*expected, *module.parameters()]
+        tolerance = default_tolerance(
+            any(x.is_floating_point() and x.itemsize < 4 for x in tensors)
+        )
+    reference, arrays = (
+        Reference("PyTorch", run_on_arrays, tolerance),
+        list(map(to_numpy, examples)),
+    )
     if not executable.runs_here:
         warnings.warn("the executable cannot run here, so it is not checked", stacklevel=3)
     else:
-        tensors = [*expected, *module.parameters()]
-        is_narrow = any(x.is_floating_point() and x.itemsize < 4 for x in tensors)
-        tolerance = (0.05 if is_narrow else 1e-3) if tolerance is None else tolerance
-        check = _torch_check.Check(executable, run_eagerly, tolerance)
-        check.on_examples(examples, expected)
-        check.on_doubtful_sizes(examples, [spec.shape for spec in specs], assumptions)
-    return TorchFunction(executable, signature, named, output)
+        check = _torch_check.Check(executable, reference)
+        check.on_examples(arrays, list(map(to_numpy, expected)))
+        check.on_doubtful_sizes(arrays, [spec.shape for spec in specs], assumptions)
+    return TorchFunction(Subject(executable, arrays, reference), signature, named, output)
 
 
 def _if_text(value: Any) -> Any:

@@ -1,36 +1,34 @@
 """Compares a compiled module with eager PyTorch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 from plait import _jax
 from plait._errors import ArgumentError, CompileError
 from plait._executable import Executable
-from plait._torch_arrays import to_numpy
+from plait._reference import Reference, resize
 from plait._torchax import Assumption
 
-Tensors = Sequence[torch.Tensor]
+Arrays = Sequence[np.ndarray]
 
 
 @dataclass
 class Check:
     executable: Executable
-    run_eagerly: Callable[..., Tensors]
-    tolerance: float
+    reference: Reference
 
-    def on_examples(self, examples: Tensors, expected: Tensors) -> None:
-        if problem := self._difference(examples, expected):
+    def on_examples(self, examples: Arrays, expected: Arrays) -> None:
+        if problem := self.reference.find_difference(self.executable(*examples), expected):
             raise CompileError(
                 f"on the examples, {problem}; if the module is random, as in training mode, call "
                 "its eval() first"
             )
 
     def on_doubtful_sizes(
-        self, examples: Tensors, shapes: Sequence[Any], assumptions: Sequence[Assumption]
+        self, examples: Arrays, shapes: Sequence[Any], assumptions: Sequence[Assumption]
     ) -> None:
         """Tries the smallest sizes, and for each assumption the first sizes that break it.
 
@@ -45,14 +43,13 @@ class Check:
         for holds, _ in assumptions:
             doubtful.add(next((n for n, (_, x) in enumerate(candidates) if n and not holds(x)), 0))
         for sizes, concrete in (candidates[number] for number in sorted(doubtful)):
-            inputs = list(map(_resize, examples, concrete))
+            inputs = list(map(resize, examples, concrete))
             try:
-                with torch.no_grad():
-                    expected = self.run_eagerly(*inputs)
+                expected = self.reference.run(*inputs)
             except (RuntimeError, ValueError, IndexError, AssertionError):
                 continue  # There is no right answer.
             try:
-                problem = self._difference(inputs, expected)
+                problem = self.reference.find_difference(self.executable(*inputs), expected)
             except ArgumentError:
                 continue  # There is no wrong one.
             if problem:
@@ -62,7 +59,7 @@ class Check:
                 )
 
     def _nearby_sizes(
-        self, examples: Tensors, shapes: Sequence[Any], numbers: set[int]
+        self, examples: Arrays, shapes: Sequence[Any], numbers: set[int]
     ) -> Iterator[dict[str, int]]:
         """The smallest; for each symbol `numbers` and a thinning ladder; then all rise together."""
         bounds = self.executable.bounds
@@ -81,33 +78,3 @@ class Check:
         if len(bounds) > 1:
             for share in 16, 4, 1:
                 yield {name: max(given[name], last // share) for name, last in largest.items()}
-
-    def _difference(self, inputs: Tensors, expected: Tensors) -> str | None:
-        results = self.executable(*map(to_numpy, inputs))
-        if len(results) != len(expected):
-            return f"there are {len(results)} results, but {len(expected)} in PyTorch"
-        for number, (got, tensor) in enumerate(zip(results, expected)):
-            want = to_numpy(tensor)
-            if got.shape != want.shape:
-                return f"result {number} has the shape {got.shape}, but {want.shape} in PyTorch"
-            is_close = np.asarray(got == want)
-            if tensor.is_floating_point() or tensor.is_complex():
-                got, want = (
-                    x.astype(complex if tensor.is_complex() else float) for x in (got, want)
-                )
-                limit = self.tolerance * np.abs(want[np.isfinite(want)]).max(initial=0)
-                is_close = np.isclose(got, want, rtol=0, atol=limit, equal_nan=True)
-            if not is_close.all():
-                at = tuple(map(int, np.argwhere(~is_close)[0]))
-                return (
-                    f"result {number} at {list(at)} is {got[at]}, but {want[at]} in PyTorch, "
-                    f"beyond the tolerance of {self.tolerance}"
-                )
-        return None
-
-
-def _resize(tensor: torch.Tensor, shape: Sequence[int]) -> torch.Tensor:
-    """Repeating the example keeps its indices and masks valid."""
-    for axis, size in enumerate(shape):
-        tensor = tensor.index_select(axis, torch.arange(size) % tensor.shape[axis])
-    return tensor

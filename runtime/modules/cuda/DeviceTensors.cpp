@@ -112,7 +112,7 @@ void freeTensor(int device, void *data) {
   OnDevice current(device);
   {
     // Another library's stream may still be reading it.
-    std::scoped_lock lock(recordings);
+    std::shared_lock waits(recordings);
     cuCtxSynchronize();
   }
   std::scoped_lock lock(poolsMutex);

@@ -82,7 +82,8 @@ void requireDriver(int oldest);
 std::string describeGPU(int ordinal);
 
 /// Waiting for a whole GPU fails while a graph is being recorded on it, and
-/// spoils the graph. So a recording shares this lock, and a wait owns it.
+/// spoils the graph. So whatever may wait shares this lock, and a graph is
+/// recorded only by a call that finds it free.
 inline std::shared_mutex recordings;
 
 /// Makes a GPU's primary context, which other libraries share, this thread's
@@ -113,6 +114,7 @@ template <auto &start, auto &stop>
 void tryLibrary() {
   [[maybe_unused]] static const bool starts = [] {
     OnDevice current(0);
+    std::shared_lock waits(recordings);
     return create<stop>(start) != nullptr;
   }();
 }

@@ -13,6 +13,12 @@ constexpr size_t kPiece = size_t{1} << 20;
 Queue::Queue()
     : own(create<cuStreamDestroy_v2>(cuStreamCreate, CU_STREAM_NON_BLOCKING)) {}
 
+Queue::~Queue() {
+  // The libraries wait for the whole GPU when their handles are destroyed.
+  std::shared_lock waits(recordings);
+  products = convolutions = nullptr;
+}
+
 void Queue::borrow(void *other) {
   // The two streams would otherwise use the same memory at once.
   if (other != borrowed)

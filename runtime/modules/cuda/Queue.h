@@ -14,14 +14,17 @@ public:
   Queue();
   Queue(const Queue &) = delete;
   Queue &operator=(const Queue &) = delete;
+  ~Queue();
 
   /// The stream that gets the work: the queue's own, or another's.
   void *stream() const { return borrowed ? borrowed : own.get(); }
   /// Whether later work is in order with today's, whichever thread adds it, and
   /// the caller can wait for it.
   bool isCallersStream() const {
-    constexpr intptr_t kPerThread = 2;
     return borrowed && reinterpret_cast<intptr_t>(borrowed) != kPerThread;
+  }
+  bool isDefaultStream() const {
+    return borrowed && reinterpret_cast<intptr_t>(borrowed) <= kPerThread;
   }
   /// Null goes back to its own.
   void borrow(void *other);
@@ -33,9 +36,8 @@ public:
   void wait();
 
   /// Gives the work that `enqueue` adds as a graph, without running it. Null if
-  /// it cannot be recorded.
+  /// it cannot be recorded. The caller owns `recordings`.
   Owned<cuGraphDestroy> record(auto enqueue) {
-    std::shared_lock lock(recordings);
     // A default stream cannot be recorded.
     void *other = std::exchange(borrowed, nullptr);
     void *graph = nullptr;
@@ -56,6 +58,9 @@ public:
   std::shared_ptr<void> products, convolutions;
 
 private:
+  /// The handle of each thread's default stream. That of the process is 1.
+  static constexpr intptr_t kPerThread = 2;
+
   void setScalar(std::byte *target, const std::byte *source, size_t bytes);
   void upload(std::byte *target, const std::byte *source, size_t bytes);
 

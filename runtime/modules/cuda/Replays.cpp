@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
 
 namespace plait::runtime::cuda {
@@ -29,7 +30,9 @@ void Replays::run(std::span<const intptr_t> key, Queue &queue,
     return;
   }
   entry->lastUse = ++clock;
-  if (!std::exchange(entry->wasRecorded, true)) {
+  if (!entry->wasRecorded && recordings.try_lock()) {
+    std::scoped_lock lock(std::adopt_lock, recordings);
+    entry->wasRecorded = true;
     bool isWhole = true;
     Owned<cuGraphDestroy> graph = queue.record([&] { isWhole = enqueue(); });
     if (void *ready = nullptr;

@@ -80,7 +80,10 @@ void writeToCache(const Key &key, std::string_view kind,
   if (path.empty())
     return;
   std::error_code reportedByWriting;
-  fs::create_directories(path.parent_path(), reportedByWriting);
+  // Engines hold machine code, so no other user may write them.
+  if (fs::create_directories(path.parent_path(), reportedByWriting))
+    fs::permissions(path.parent_path(), fs::perms::owner_all,
+                    reportedByWriting);
   try {
     writeFileAtomically(path, sealed);
   } catch (const Error &error) {

@@ -18,6 +18,7 @@ static std::shared_ptr<T> shareOn(int device, T *object, void (*destroy)(T *)) {
               std::optional<cuda::OnDevice> current;
               if (device != kNoDevice)
                 current.emplace(device);
+              std::shared_lock waits(cuda::recordings);
               destroy(dying);
             } catch (...) { // NOLINT(bugprone-empty-catch): no driver is left.
             }
@@ -40,6 +41,7 @@ std::shared_ptr<void> Engines::find(size_t network, int device) const {
     device = kNoDevice;
   std::scoped_lock lock(mutex);
   std::shared_ptr<void> &engine = made[{network, device}];
+  std::shared_lock waits(cuda::recordings);
   if (!engine)
     engine = shareOn(
         device,
@@ -60,6 +62,7 @@ std::vector<std::byte> buildEngine(const Executable &executable,
   std::optional<cuda::OnDevice> current;
   if (provider->usesGPU)
     current.emplace(0);
+  std::shared_lock waits(cuda::recordings);
   return EngineMaker(executable, network, *provider, 0).build();
 }
 
@@ -77,7 +80,7 @@ private:
     bool wantsOnHost;
     /// Where the caller has it, or its value if it is a size.
     void *original = nullptr;
-    int64_t value = 0;
+    alignas(format::kNetworkAlignment) int64_t value = 0;
     Memory hostCopy = {};
     cuda::DeviceMemory deviceCopy = nullptr;
     size_t deviceBytes = 0;
@@ -163,6 +166,10 @@ void Runner::run(const ModuleContext &call, void *const *buffers,
       queue->copy(copy, !port.wantsOnHost, port.original, !isOnHost, bytes);
   }
 
+  // On a default stream TensorRT waits for the whole GPU.
+  std::shared_lock waits(cuda::recordings, std::defer_lock);
+  if (queue && queue->isDefaultStream())
+    waits.lock();
   Answers answers;
   if (!provider.run(context.get(), tensors.data(), inputs,
                     tensors.size() - inputs, queue ? queue->stream() : nullptr,

@@ -61,6 +61,8 @@ T &as(void *object) {
 }
 
 struct Network : Object {
+  /// It must outlive the builder.
+  std::unique_ptr<nv::ITimingCache> timings;
   std::unique_ptr<nv::IBuilder> builder =
       own(nv::createInferBuilder(logger), "creating a builder");
   std::unique_ptr<nv::INetworkDefinition> layers =
@@ -140,8 +142,7 @@ void hand(Listener *listener, Listener::Kind kind,
 int32_t build(void *object, const Settings *settings, Listener *listener) {
   return report(listener, [&] {
     auto &network = as<Network>(object);
-    // It must outlive the configuration.
-    std::unique_ptr<nv::ITimingCache> timings;
+    std::unique_ptr<nv::ITimingCache> &timings = network.timings;
     auto config = own(network.builder->createBuilderConfig(), "configuring");
     addProfile(network, *config, *settings);
     keepNaNs(*config);
