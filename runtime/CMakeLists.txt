@@ -57,3 +57,9 @@ target_link_options(PlaitRuntime PRIVATE LINKER:-z,nodelete)
 # The runtime finds this library beside itself.
 add_subdirectory(modules/tensorrt/nvidia)
 set_target_properties(PlaitRuntime PROPERTIES BUILD_RPATH $ORIGIN)
+
+# The verifier of FlatBuffers lets a vector of 8-byte items lie at any multiple of 4, which both
+# architectures read correctly.
+if(PLAIT_SANITIZE)
+  set_source_files_properties(FileReader.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=alignment)
+endif()

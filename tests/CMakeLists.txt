@@ -1,4 +1,5 @@
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
 add_subdirectory(cuda)
+add_subdirectory(parsers)
 add_subdirectory(tensorrt)
 add_subdirectory(unit)

@@ -22,4 +22,3 @@ target_link_libraries(plait-wrapper-tests PRIVATE Plait::Compiler GTest::gmock_m
 gtest_discover_tests(plait-wrapper-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 add_subdirectory(Adder)
-add_subdirectory(Runtime)

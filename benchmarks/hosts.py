@@ -1,0 +1,38 @@
+"""Measures what the Lua host costs `models`.
+
+Calls alternate in one process, since two processes differ by more than the hosts do.
+"""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import jax
+from engines import Stopwatch, plait_static
+from workloads import WORKLOADS
+
+SECONDS = 10
+
+
+def seconds_of(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    jax.config.update("jax_platforms", "cpu")
+    for name, (group, build) in WORKLOADS.items():
+        if group != "models":
+            continue
+        work = build()
+        native, lua = (plait_static(work, Stopwatch(), host) for host in ("native", "lua"))
+        ratios, end = [], time.perf_counter() + SECONDS
+        while time.perf_counter() < end:
+            ratios.append(seconds_of(lua) / seconds_of(native))
+        print(f"{name:16}{statistics.median(ratios):7.3f}x, over {len(ratios)} pairs", flush=True)
+
+
+if __name__ == "__main__":
+    main()

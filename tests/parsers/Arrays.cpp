@@ -1,0 +1,36 @@
+// .npy, .npz, safetensors and literals.
+
+#include "plait/ArrayFiles.h"
+#include "plait/ArrayText.h"
+#include "plait/Failure.h"
+
+using namespace plait::tool;
+
+static void readAndPrint(llvm::MemoryBufferRef file) {
+  llvm::StringRef bytes = file.getBuffer();
+  if (isNpy(bytes))
+    return printArray(llvm::nulls(), readNpy(file));
+  if (isNpz(bytes) || isSafetensors(bytes)) {
+    for (NamedArray &named :
+         isNpz(bytes) ? readNpz(file) : readSafetensors(file))
+      printArray(llvm::nulls(), named.array);
+    return;
+  }
+  // The first two bytes choose the literal's type.
+  if (bytes.size() < 2)
+    return;
+  DLDataType type = {bytes.bytes_begin()[0], bytes.bytes_begin()[1], 1};
+  if (plait_dtype_name(type))
+    printArray(llvm::nulls(), parseLiteral(bytes.substr(2), type, "input"));
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+  try {
+    readAndPrint({{data, size}, "input"});
+  } catch (const Failure &failure) {
+    if (failure.status == Bug)
+      throw;
+  }
+  return 0;
+}

@@ -1,0 +1,58 @@
+"""What earlier versions wrote still runs, and what they named still exists."""
+
+import json
+import runpy
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import plait
+
+FOLDER = Path(__file__).parents[1] / "compatibility"
+FILES = sorted(FOLDER.glob("format-*/*.plait"))
+
+
+def assert_gives_its_results(function, path):
+    argument, *expected = np.load(path.with_suffix(".npz")).values()
+    if function.state:
+        function(argument)
+    for got, want in zip(function(argument), expected, strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_an_old_file_gives_its_results(path):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* runs on the CPU, not on the GPU")
+        assert_gives_its_results(plait.load(path), path)
+
+
+@pytest.mark.parametrize("path", [path for path in FILES if path.stem == "accelerators"])
+def test_an_old_network_still_runs(path, monkeypatch):
+    monkeypatch.setenv("PLAIT_TENSORRT", "onnxruntime")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert_gives_its_results(plait.load(path), path)
+
+
+@pytest.mark.parametrize("path", [path for path in FILES if path.stem == "specializing"])
+def test_an_old_file_still_specializes(path):
+    function = plait.load(path)
+    for _ in range(100):
+        assert_gives_its_results(function, path)
+    assert function.await_specializations() == 1
+    assert_gives_its_results(function, path)
+
+
+def test_files_of_every_format_are_kept(cli, sums):
+    newest = json.loads(cli("inspect", sums, "--json"))["format_version"]
+    assert {path.parent.name for path in FILES} == {f"format-{n + 1}" for n in range(newest)}
+
+
+def test_no_public_name_goes_and_each_new_one_is_listed():
+    listed = set((FOLDER / "names.txt").read_text().splitlines())
+    present = runpy.run_path(str(FOLDER / "names.py"))["public_names"]()
+    assert listed - present == set(), "programs may use these"
+    assert present - listed == set(), "add these to tests/compatibility/names.txt"
