@@ -308,22 +308,6 @@ void convertOperands(Operation *op, DotAlgorithmAttr algorithm) {
   result.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());
 }
 
-/// Negative padding may take away more than there is, which no `pad` could.
-bool replaceIfEmpty(Operation *windows) {
-  Shape shape = shapeOf(windows->getResult(0));
-  if (product(shape) != 0)
-    return false;
-  IRRewriter rewriter(windows);
-  Location location = windows->getLoc();
-  rewriter.replaceOp(
-      windows, llvm::map_to_vector(windows->getResults(), [&](Value result) {
-        Value zero =
-            createZero(rewriter, location, getElementTypeOrSelf(result));
-        return createBroadcast(rewriter, location, zero, shape, {});
-      }));
-  return true;
-}
-
 struct ExpandCompoundsPass
     : impl::ExpandCompoundsPassBase<ExpandCompoundsPass> {
   void runOnOperation() override {
@@ -339,16 +323,12 @@ struct ExpandCompoundsPass
           .Case([](DotGeneralOp op) {
             convertOperands(op, op.getAlgorithmAttr());
           })
-          .Case([](ConvolutionOp op) {
-            if (!replaceIfEmpty(op))
-              convertOperands(op, nullptr);
-          })
+          .Case([](ConvolutionOp op) { convertOperands(op, nullptr); })
           .Case([](ScatterOp op) { putWindowsLast(op); })
           .Case([&](GatherOp op) { fillEmptySlices(op, ranges); })
           .Case([&](ReduceWindowOp op) {
-            if (!replaceIfEmpty(op))
-              std::ignore =
-                  replaceByScan(op, windowOf(op), op.getBody().front(), ranges);
+            std::ignore =
+                replaceByScan(op, windowOf(op), op.getBody().front(), ranges);
           });
     });
   }

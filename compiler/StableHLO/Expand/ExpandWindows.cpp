@@ -11,7 +11,8 @@ namespace plait::stablehlo {
 static void expand(ConvolutionOp op, const Ranges &ranges) {
   OpBuilder builder(op);
   Location location = op.getLoc();
-  Padding padding = windowOf(op, shapeOf(op.getRhs())).padding;
+  Padding padding =
+      windowOf(op, shapeOf(op.getRhs())).paddingOf(op.getLhs(), ranges);
   if (!padding.isEmpty()) {
     Value zero =
         createZero(builder, location, getElementTypeOrSelf(op.getLhs()));
@@ -37,7 +38,7 @@ static void expand(ConvolutionOp op, const Ranges &ranges) {
 
 static void expand(ReduceWindowOp op, const Ranges &ranges) {
   OpBuilder builder(op);
-  Padding padding = windowOf(op).padding;
+  Padding padding = windowOf(op).paddingOf(op.getInputs().front(), ranges);
   for (auto [input, initial] :
        llvm::zip(op->getOpOperands(), op.getInitValues()))
     input.set(

@@ -381,13 +381,8 @@ private:
   }
 
   Shape countWindows(const SymbolicWindow &window) {
-    Shape padded = window.padding.applyTo(operands[0], ranges);
-    // No window fits then, and `stablehlo-expand-compounds` removes the op.
-    bool isCutAway = !isa<SelectAndScatterOp>(op) &&
-                     llvm::any_of(padded, [](const Size &size) {
-                       return size.constant().value_or(0) < 0;
-                     });
-    return window.countIn(isCutAway ? padded : pad(window.padding), ranges);
+    nonNegative(window.padding.interior);
+    return window.countIn(window.padding.applyTo(operands[0], ranges), ranges);
   }
 
   Shape rule(ReduceWindowOp typed) {

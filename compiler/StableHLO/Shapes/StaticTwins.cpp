@@ -83,7 +83,7 @@ public:
     Value zero =
         createZero(rewriter, location, getElementTypeOrSelf(op.getLhs()));
     Value input = createPad(rewriter, location, op.getLhs(), zero,
-                            window.padding, ranges);
+                            window.paddingOf(op.getLhs(), ranges), ranges);
     rewriter.replaceOpWithNewOp<ConvolutionOp>(
         op, op.getType(), input, op.getRhs(), op.getWindowStridesAttr(),
         /*padding=*/nullptr, /*lhs_dilation=*/nullptr, op.getRhsDilationAttr(),
@@ -117,7 +117,7 @@ private:
     SmallVector<Value> inputs;
     for (auto [input, initial] : llvm::zip(op.getOperands(), initials))
       inputs.push_back(createPad(rewriter, location, input, initial,
-                                 window.padding, ranges));
+                                 window.paddingOf(input, ranges), ranges));
 
     Operation *reduction = nullptr;
     if (llvm::all_of(

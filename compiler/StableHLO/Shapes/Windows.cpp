@@ -19,6 +19,14 @@ Shape SymbolicWindow::countIn(ArrayRef<Size> padded,
   return counts;
 }
 
+Padding SymbolicWindow::paddingOf(Value operand, const Ranges &ranges) const {
+  Padding limited = padding;
+  for (auto [high, size] :
+       llvm::zip(limited.high, padding.applyTo(shapeOf(operand), ranges)))
+    high += ranges.max(-size, 0);
+  return limited;
+}
+
 /// Puts entry `i` of `window` at `dimensions[i]`.
 static SymbolicWindow spread(const Window &window, size_t rank,
                              ArrayRef<int64_t> dimensions) {

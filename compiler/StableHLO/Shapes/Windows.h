@@ -17,6 +17,9 @@ struct SymbolicWindow {
 
   /// How many windows fit into each dimension of the padded operand.
   Shape countIn(llvm::ArrayRef<Size> padded, const Ranges &ranges) const;
+  /// Padding may take away more than there is, which no `pad` could. This one
+  /// then leaves nothing.
+  Padding paddingOf(mlir::Value operand, const Ranges &ranges) const;
 
   Shape sizes, strides, dilations;
   Padding padding;

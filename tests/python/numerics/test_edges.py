@@ -145,23 +145,40 @@ def test_a_product_is_summed_before_it_is_narrowed(opt_level):
     check_ops(ops, opt_level)
 
 
-def test_padding_that_takes_away_more_than_there_is_leaves_no_window(opt_level):
-    text = """func.func @main(%x: tensor<1x1x3xf32>, %zero: tensor<f32>)
-        -> (tensor<1x1x0xf32>, tensor<1x1x0xf32>) {
-      %0 = "stablehlo.reduce_window"(%x, %zero) ({
-        ^bb0(%a: tensor<f32>, %b: tensor<f32>):
-          %sum = stablehlo.add %a, %b : tensor<f32>
-          stablehlo.return %sum : tensor<f32>
-      }) {window_dimensions = array<i64: 1, 1, 2>,
-          padding = dense<[[0, 0], [0, 0], [-3, -3]]> : tensor<3x2xi64>}
-          : (tensor<1x1x3xf32>, tensor<f32>) -> tensor<1x1x0xf32>
-      %1 = stablehlo.convolution(%x, %x) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0],
-          window = {pad = [[-2, -3]]} {batch_group_count = 1, feature_group_count = 1}
-          : (tensor<1x1x3xf32>, tensor<1x1x3xf32>) -> tensor<1x1x0xf32>
-      return %0, %1 : tensor<1x1x0xf32>, tensor<1x1x0xf32>
-    }"""
-    results = plait.compile(text, opt_level=opt_level)([[[1, 2, 3]]], 0)
-    assert [result.shape for result in results] == [(1, 1, 0)] * 2
+@pytest.mark.parametrize("is_symbolic", [False, True])
+def test_padding_that_takes_away_more_than_there_is_leaves_no_window(is_symbolic, opt_level):
+    def compile_for(length, windows):
+        row, sums = f"tensor<1x1x{length}xf32>", f"tensor<1x1x{windows}xf32>"
+        window = """window_dimensions = array<i64: 1, 1, 2>,
+            padding = dense<[[0, 0], [0, 0], [-2, -3]]> : tensor<3x2xi64>"""
+        body = """{{ ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+            %c = stablehlo.{} %a, %b : {}
+            stablehlo.return %c : tensor<{}> }}""".format
+        add = body("add", "tensor<f32>", "f32")
+        choose = body("compare GE,", "(tensor<f32>, tensor<f32>) -> tensor<i1>", "i1")
+        text = f"""func.func @main(%x: {row}) -> ({sums}, {sums}, {row}) {{
+          %zero = stablehlo.constant dense<0.0> : tensor<f32>
+          %ones = stablehlo.constant dense<1.0> : tensor<1x1x2xf32>
+          %0 = "stablehlo.reduce_window"(%x, %zero) ({add}) {{{window}}}
+              : ({row}, tensor<f32>) -> {sums}
+          %1 = stablehlo.convolution(%x, %ones) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0],
+              window = {{pad = [[-2, -3]]}} {{batch_group_count = 1, feature_group_count = 1}}
+              : ({row}, tensor<1x1x2xf32>) -> {sums}
+          %2 = "stablehlo.select_and_scatter"(%x, %0, %zero) ({choose}, {add}) {{{window}}}
+              : ({row}, {sums}, tensor<f32>) -> {row}
+          return %0, %1, %2 : {sums}, {sums}, {row}
+        }}"""
+        return plait.compile(text, opt_level=opt_level)
+
+    general = is_symbolic and compile_for("?", "?")
+    for length in 1, 3, 5, 6, 9:
+        x = np.arange(length, dtype=np.float32)
+        sums = x[2:-4] + x[3:-3]
+        scattered = np.zeros_like(x)
+        scattered[3:-3] = sums
+        results = call_guarded(general or compile_for(length, len(sums)), x[None, None])
+        for got, want in zip(results, [sums, sums, scattered], strict=True):
+            assert_array_equal(got, want[None, None], strict=True)
 
 
 def test_nothing_is_read_for_a_loop_without_trips(opt_level):
