@@ -4,8 +4,9 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <pthread.h>
+#include <sys/resource.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -64,7 +65,7 @@ CrashGuard::CrashGuard() {
 }
 
 CrashGuard::~CrashGuard() {
-  pool.wait();
+  join(nullptr);
   std::scoped_lock lock(handlersMutex);
   if (--numGuards == 0) {
     if (std::get_new_handler() == handleFailedNew)
@@ -75,22 +76,34 @@ CrashGuard::~CrashGuard() {
   }
 }
 
-void CrashGuard::run(function_ref<void()> work) {
-  // Unlike llvm::thread, this can fail without ending the process.
-  std::function<void()> body = [&] { runOnThisThread(work); };
-  auto start = [](void *function) -> void * {
-    (*static_cast<std::function<void()> *>(function))();
+/// Unlike llvm::thread, this can fail without ending the process.
+bool CrashGuard::Worker::start(const pthread_attr_t *attributes) {
+  auto enter = [](void *worker) -> void * {
+    static_cast<Worker *>(worker)->body();
     return nullptr;
   };
+  return pthread_create(&thread, attributes, enter, this) == 0;
+}
+
+void CrashGuard::run(function_ref<void()> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
-  if (pthread_t thread = {};
-      pthread_create(&thread, &attributes, start, &body) == 0)
-    pthread_join(thread, nullptr);
+  if (Worker worker = {[&] { runOnThisThread(work); }};
+      worker.start(&attributes))
+    pthread_join(worker.thread, nullptr);
   else
     reportLackOfMemory();
   pthread_attr_destroy(&attributes);
+}
+
+void CrashGuard::shareThreadsWith(mlir::MLIRContext &context) {
+  auto isCapped = [](auto resource) {
+    rlimit limit = {};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  };
+  if (!isCapped(RLIMIT_AS) && !isCapped(RLIMIT_DATA))
+    context.setThreadPool(*this);
 }
 
 void CrashGuard::reportBug(std::string cause) {
@@ -104,24 +117,50 @@ std::optional<std::string> CrashGuard::getBug() const {
   return bug;
 }
 
+/// A task gets a thread of its own, or else runs at once.
 void CrashGuard::asyncEnqueue(unique_function<void()> task,
                               ThreadPoolTaskGroup *group) {
-  auto guarded = [this, task = std::move(task)]() mutable {
+  auto body = [this, task = std::move(task)]() mutable {
     runOnThisThread(task);
+    --running;
   };
-  if (group)
-    pool.async(*group, std::move(guarded));
-  else
-    pool.async(std::move(guarded));
+  std::list<Worker> added;
+  Worker &worker = added.emplace_back(std::move(body), group);
+  // Half of them may only be waiting for tasks of their own.
+  if (++running > 2 * cores || !worker.start(nullptr))
+    return worker.body();
+  std::scoped_lock lock(mutex);
+  workers.splice(workers.end(), added);
+}
+
+/// Null stands for all groups.
+void CrashGuard::join(ThreadPoolTaskGroup *group) {
+  while (true) {
+    std::unique_lock lock(mutex);
+    auto next = find_if(workers, [&](const Worker &worker) {
+      return !group || worker.group == group;
+    });
+    if (next == workers.end())
+      return;
+    std::list<Worker> taken;
+    taken.splice(taken.end(), workers, next);
+    lock.unlock();
+    pthread_join(taken.front().thread, nullptr);
+  }
 }
 
 void CrashGuard::runOnThisThread(function_ref<void()> work) {
   SaveAndRestore current(guardOfThread, this);
   CrashRecoveryContext recovery;
+  errno = 0;
+  if (recovery.RunSafely(work))
+    return;
+  // MLIR does not check every malloc, and crashes right after one fails.
+  if (errno == ENOMEM)
+    reportLackOfMemory();
   // The code is a shell's: 128 plus the signal.
-  if (!recovery.RunSafely(work))
-    if (!lacksMemory())
-      reportBug(strsignal(recovery.RetCode - 128));
+  if (!lacksMemory())
+    reportBug(strsignal(recovery.RetCode - 128));
 }
 
 } // namespace plait

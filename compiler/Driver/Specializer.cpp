@@ -19,7 +19,7 @@ namespace {
 std::unique_ptr<llvm::WritableMemoryBuffer>
 generate(const plait_cluster &cluster, int64_t smallest, CrashGuard &guard) {
   std::unique_ptr<MLIRContext> context = createContext();
-  context->setThreadPool(guard);
+  guard.shareThreadsWith(*context);
   context->getDiagEngine().registerHandler([](Diagnostic &) {});
   // The lexer needs a NUL after the text, hence the copy.
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(

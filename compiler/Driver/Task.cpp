@@ -103,7 +103,7 @@ void Task::compile(ArrayRef<Program> programs, CrashGuard &guard, Work &work,
   std::unique_ptr<MLIRContext> context = createContext();
   // Threads would print the IR in a different order each time.
   if (!printsIR())
-    context->setThreadPool(guard);
+    guard.shareThreadsWith(*context);
 
   bool explained = false;
   context->getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {

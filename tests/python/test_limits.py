@@ -194,5 +194,6 @@ def test_a_constant_too_large_for_memory(run):
     assert "error: " in run(function(body, type=kind), 0, status=1)
 
 
-def test_a_compiler_that_runs_out_of_memory(run):
-    assert "not enough memory to compile" in run(doubling(17), 1, status=1, cap=0.75)
+@pytest.mark.parametrize("cap", [0.55, 0.6, 0.65, 0.75])
+def test_a_compiler_that_runs_out_of_memory(run, cap):
+    assert "not enough memory to compile" in run(doubling(17), 1, status=1, cap=cap)

@@ -236,6 +236,23 @@ TEST_F(DriverTest, ABugIsNamedAndTheProcessLivesOn) {
   EXPECT_EQ(compile().status, Status::Ok);
 }
 
+TEST_F(DriverTest, PassesRunWhereNoFurtherThreadCanStart) {
+  std::atomic<size_t> total = 0;
+  action = [&](ModuleOp module) {
+    pthread_attr_t usual;
+    pthread_attr_t impossible;
+    pthread_getattr_default_np(&usual);
+    pthread_attr_init(&impossible);
+    pthread_attr_setstacksize(&impossible, size_t{1} << 60);
+    pthread_setattr_default_np(&impossible);
+    parallelFor(module.getContext(), 0, 5, [&](size_t i) { total += i; });
+    pthread_setattr_default_np(&usual);
+    return success();
+  };
+  EXPECT_EQ(compile().status, Status::Ok);
+  EXPECT_EQ(total, 10U);
+}
+
 TEST_F(DriverTest, WritesAReproducerOnlyForABug) {
   SmallString<128> path;
   llvm::sys::fs::createUniquePath("plait-%%%%%%%%.mlir", path, true);

@@ -67,7 +67,7 @@ plait_verdict Verifier::guarded(function_ref<FailureOr<Finding>()> work) {
   MLIRContext *context = state->context.get();
   FailureOr<Finding> finding;
   CrashGuard guard;
-  context->setThreadPool(guard);
+  guard.shareThreadsWith(*context);
   guard.run([&] { finding = work(); });
   context->disableMultithreading();
   if (guard.lacksMemory()) {
