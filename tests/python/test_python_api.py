@@ -1,6 +1,7 @@
 """The Python package, on good input."""
 
 import array
+import ctypes
 import os
 import subprocess
 import sys
@@ -205,3 +206,14 @@ def test_a_capsule_is_checked_like_its_array(identity):
     packed = jax.numpy.array([1, 2, 3, 4], "float4_e2m1fn").__dlpack__()
     with pytest.raises(plait.ArgumentError, match="has packed elements"):
         plait.compile(identity("4xf4E2M1FN"))(packed)
+
+
+def test_a_capsule_of_a_later_dlpack_is_not_read(identity):
+    function, x = plait.compile(identity("2xf32")), np.float32([1, 2])
+    assert function(x.__dlpack__(max_version=(1, 0)))[0].tolist() == [1, 2]
+    capsule = x.__dlpack__(max_version=(1, 0))
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    ctypes.c_uint32.from_address(address).value = 2
+    with pytest.raises(plait.ArgumentError, match="DLPack 2; Plait reads versions 0 and 1"):
+        function(capsule)

@@ -15,6 +15,8 @@
 namespace plait::python {
 namespace {
 
+constexpr char kVersionedCapsule[] = "dltensor_versioned";
+
 struct ElementType {
   uint8_t code;
   uint8_t bits;
@@ -132,6 +134,8 @@ public:
     // That is how an array on a GPU comes, once its library has seen the
     // stream.
     bool isCapsule = PyCapsule_CheckExact(object.ptr());
+    if (PyCapsule_IsValid(object.ptr(), kVersionedCapsule))
+      checkVersion(nb::borrow<nb::capsule>(object));
     if (isCapsule && !nb::try_cast(object, owner.foreign, /*convert=*/false))
       refuse("is a capsule, but not one of DLPack's");
     if (isCapsule && owner.foreign.device_type() != kDLCPU)
@@ -165,6 +169,14 @@ private:
     raise(PLAIT_INVALID_ARGUMENT,
           "argument " + std::to_string(index) +
               (name.empty() ? " " : " (" + name + ") ") + problem);
+  }
+
+  /// Only the version, which comes first, lies alike in every major one.
+  void checkVersion(const nb::capsule &capsule) const {
+    uint32_t major = *static_cast<const uint32_t *>(capsule.data());
+    if (major != 1)
+      refuse("is a capsule of DLPack " + std::to_string(major) +
+             "; Plait reads versions 0 and 1");
   }
 
   std::string expectation() const {
