@@ -124,8 +124,13 @@ def verify(program):
     """In place of `check`: has `plait.verify` compare each kernel with plain loops."""
     yield "verify"
     try:
+        # Without a typical size, a tensor could get 129 elements in each of five dimensions.
+        unbounded = {
+            f"arg{number}.0": (min(sizes), max(sizes), 2**63 - 1)
+            for number, sizes in enumerate(zip(*program.points))
+        }
         examples = program.draw(max(program.points, key=sum))
-        plait.verify(text_for_plait(program), *examples, **program.options)
+        plait.verify(text_for_plait(program), *examples, **{"bounds": unbounded} | program.options)
         yield None
     except plait.Error as error:
         yield Problem(f"verify raised {type(error).__name__}", str(error))

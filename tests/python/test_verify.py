@@ -149,6 +149,17 @@ def test_tells_rounding_from_a_fault(cli, name):
     assert "main: the results differ by rounding" in cli("verify", "program", "inputs.npz")
 
 
+def test_noise_that_no_disturbance_moves_is_rounding(cli):
+    """Whole numbers are not disturbed, and even in f64 the spectrum's zeros are noise."""
+
+    def flat_spectrum(x):
+        y = jnp.log1p(x) * jnp.log1p(x).sum(-1, keepdims=True)
+        return jnp.fft.rfft2(jnp.maximum(y, y.sum(-1, keepdims=True)))
+
+    save(flat_spectrum, np.float32([[[4, 2, 1]], [[4, 1, 1]], [[4, 1, 1]]]))
+    assert "main: the results " in cli("verify", "program", "inputs.npz")
+
+
 def test_skips_sizes_that_the_program_rules_out(cli):
     shape = jax.export.symbolic_shape("n, m", constraints=["n >= m"])
     exported = jax.export.export(jax.jit(jnp.negative))(jax.ShapeDtypeStruct(shape, np.float32))

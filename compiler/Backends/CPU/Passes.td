@@ -206,6 +206,6 @@ def GeneratePass : Pass<"cpu-generate", "::mlir::ModuleOp"> {
     llvm.func @map0.tasks(%closure, %begin, %end) { scf.for ... arith.negf : vector<16xf32> }
     ```
   }];
-  let options = [Option<"plain", "plain", "bool", "false", "Scalar loops on one thread">];
+  let options = [Option<"plain", "plain", "bool", "false", "Scalar loops on one thread, but for large products">];
   let dependentDialects = ["::plait::cpu::CPUDialect"];
 }

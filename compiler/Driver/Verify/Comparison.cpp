@@ -64,28 +64,19 @@ FailureOr<Finding> Comparison::judgeResults(ArrayRef<Array> results,
     };
   };
   auto asWritten = remembering(plain), inF64 = remembering(plainInF64);
+  // Each kernel is right, so either the program amplifies their rounding, or
+  // something else is wrong. Only the latter also happens in f64.
+  auto wide = [&](ArrayRef<Array> given) { return optimizedInF64.call(given); };
   FailureOr<Finding> finding =
-      judge(results, arguments, {*expanded, asWritten, inF64});
+      judge(results, arguments, {*expanded, asWritten, inF64, wide});
   if (failed(finding))
     return failure();
   if (finding->kind == Kind::Nothing)
     return Finding{Kind::Nothing, "the results are identical"};
-
-  // Each kernel is right, so either the program amplifies their rounding, or
-  // something else is wrong. Only the latter also happens in f64.
-  if (finding->kind == Kind::Fault) {
-    FailureOr<Arrays> wide = optimizedInF64.call(arguments);
-    if (failed(wide))
-      return failure();
-    FailureOr<Finding> again =
-        judge(*wide, arguments, {*expanded, inF64, inF64});
-    if (failed(again))
-      return failure();
-    if (again->kind == Kind::Fault)
-      return Finding{Kind::Fault, "no kernel differs, so the fault lies in "
-                                  "simplification, weights or buffers: " +
-                                      finding->description};
-  }
+  if (finding->kind == Kind::Fault)
+    return Finding{Kind::Fault, "no kernel differs, so the fault lies in "
+                                "simplification, weights or buffers: " +
+                                    finding->description};
   FailureOr<Arrays> exact = inF64(arguments);
   if (failed(exact))
     return failure();

@@ -12,6 +12,8 @@ namespace {
 
 /// Each fresh draw may be the one that tips a tie.
 constexpr int kDisturbedRuns = 12;
+/// In f64 a fault is as large as before, and rounding far less than this part.
+constexpr double kShrinkage = 32;
 
 /// A number that differs by more than rounding has explained so far.
 struct Suspect {
@@ -116,6 +118,16 @@ FailureOr<Finding> judge(ArrayRef<Array> results, ArrayRef<Array> arguments,
   if (failed(exact))
     return failure();
   excuse(*exact);
+  if (!suspects.empty() && reference.optimizedInF64) {
+    FailureOr<Arrays> wide = reference.optimizedInF64(arguments);
+    if (failed(wide))
+      return failure();
+    std::erase_if(suspects, [&](const Suspect &suspect) {
+      auto [result, number, excess] = suspect;
+      return kShrinkage * (*wide)[result].distance(number, (*exact)[result]) <
+             results[result].distance(number, (*expected)[result]);
+    });
+  }
   std::mt19937 random;
   for (int run = 0; run < kDisturbedRuns && !suspects.empty(); ++run) {
     FailureOr<Arrays> moved =

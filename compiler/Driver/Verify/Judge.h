@@ -25,11 +25,14 @@ struct Reference {
   Call asWritten;
   /// Computes in f64, and then rounds to the results' types.
   Call inF64;
+  /// The same of the code under test, if there is that.
+  Call optimizedInF64 = nullptr;
 };
 
 /// Compares `results` with those of `reference`. A difference is rounding if
 ///   - it is tiny beside the element, or beside the median of its tensor;
 ///   - or the reference is itself about that far from the f64 result;
+///   - or it all but vanishes once both compute in f64;
 ///   - or the reference moves about that far when the last bits of its
 ///     arguments change, as it does where a sum cancels or a comparison is a
 ///     tie.
