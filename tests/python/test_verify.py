@@ -160,6 +160,14 @@ def test_noise_that_no_disturbance_moves_is_rounding(cli):
     assert "main: the results " in cli("verify", "program", "inputs.npz")
 
 
+def test_products_without_rows(cli):
+    def function(x):
+        return x @ normal(15, 20), lax.conv(x, normal(20, 17, 3), [1], "SAME")
+
+    save(function, normal(0, 17, 15))
+    assert "main: the results are identical" in cli("verify", "program", "inputs.npz")
+
+
 def test_skips_sizes_that_the_program_rules_out(cli):
     shape = jax.export.symbolic_shape("n, m", constraints=["n >= m"])
     exported = jax.export.export(jax.jit(jnp.negative))(jax.ShapeDtypeStruct(shape, np.float32))

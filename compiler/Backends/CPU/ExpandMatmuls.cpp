@@ -29,6 +29,9 @@ Tensor gatherRuns(ImplicitLocOpBuilder &b, MatmulOp op) {
   auto rank = static_cast<int64_t>(counts.size());
   Tensor lhs(b, op.getLhs());
   counts.push_back(op.getDepth());
+  // A gather's slice must fit, even if it is never taken.
+  if (product(counts) == 0)
+    return Tensor::splat(b, counts, lhs.element(), 0);
   return {b, GatherOp::create(b, getTensorType(counts, lhs.element()),
                               lhs.reshape(product(lhs.shape())), starts,
                               GatherDimensionNumbersAttr::get(b.getContext(),
