@@ -43,7 +43,11 @@ CASES = {
     "network": (network, {"cpu": ["x86-64-v2", "x86-64-v3", "aarch64"]}),
     "static-code": (network, {"specialize_for": {"n": 7}}),
     "specializing": (network, {"specialize": True}),
-    "accelerators": (network, {"target": "tensorrt,cuda,cpu", "prefer_target": True}),
+    # The stand-in for a GPU runs the kernels' IR.
+    "accelerators": (
+        network,
+        {"target": "tensorrt,cuda,cpu", "prefer_target": True, "keep_device_ir": True},
+    ),
     "loop": (loop, {}),
     "lua": (loop, {"host": "lua"}),
     "lapack": (factorization, {}),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import stand_in
 
 import plait
 
@@ -25,16 +26,19 @@ def assert_gives_its_results(function, path):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_an_old_file_gives_its_results(path):
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* runs on the CPU, not on the GPU")
+        warnings.filterwarnings("ignore", ".* runs (on the CPU, not|without TensorRT)")
         assert_gives_its_results(plait.load(path), path)
 
 
 @pytest.mark.parametrize("path", [path for path in FILES if path.stem == "accelerators"])
-def test_an_old_network_still_runs(path, monkeypatch):
-    monkeypatch.setenv("PLAIT_TENSORRT", "onnxruntime")
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert_gives_its_results(plait.load(path), path)
+@pytest.mark.parametrize("provider", ["onnxruntime", "missing"])
+def test_an_old_file_still_runs_on_a_gpu(path, provider, monkeypatch, recwarn):
+    for name, value in {"PLAIT_TENSORRT": provider, **stand_in.VARIABLES}.items():
+        monkeypatch.setenv(name, value)
+    function = plait.load(path)
+    assert function.device == "cuda"
+    assert any("without TensorRT" in str(x.message) for x in recwarn) == (provider == "missing")
+    assert_gives_its_results(function, path)
 
 
 @pytest.mark.parametrize("path", [path for path in FILES if path.stem == "specializing"])

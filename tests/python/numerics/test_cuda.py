@@ -252,7 +252,8 @@ def test_convolutions(check):
     }
     before = stand_in.count("convolutions")
     check(cases, *sizes(1, 9))
-    assert stand_in.IS_REAL or stand_in.count("convolutions") == before + 3 * 4
+    # Four of the cases suit cuDNN, in three comparisons of two calls each.
+    assert stand_in.IS_REAL or stand_in.count("convolutions") == before + 4 * 3 * 2
 
 
 @pytest.mark.parametrize("precision, is_narrowed", [(None, False), ("tensorfloat32", True)])
