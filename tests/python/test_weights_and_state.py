@@ -1,5 +1,6 @@
 """Weights by name, state in a session, and several functions in one file."""
 
+import io
 import json
 import os
 import threading
@@ -557,15 +558,17 @@ def test_each_function_calls_its_own_handlers():
 def test_segments_over_4_gb(cli):
     """The file of weights is sparse, and so cheap to make."""
     half = 2**31 + 4096
-    offsets = {"arg0": [0, half], "arg1": [half, 2 * half], "arg2": [0, 2 * half]}
+    offsets = {"arg0": [0, half], "arg1": [half, 2 * half], "arg2": [2 * half, 4 * half]}
     header = {
         k: dict(dtype="U8", shape=[b - a], data_offsets=[a, b]) for k, (a, b) in offsets.items()
     }
     text = json.dumps(header).encode()
     with open("w", "wb") as file:
-        file.write(len(text).to_bytes(8, "little") + text + b"\1")
-        file.seek(8 + len(text) + 2 * half - 1)
-        file.write(b"\2")
+        file.write(len(text).to_bytes(8, "little") + text)
+        for _ in range(2):
+            file.write(b"\1")
+            file.seek(2 * half - 2, io.SEEK_CUR)
+            file.write(b"\2")
 
     def last_of(count, name):
         return f"""stablehlo.dynamic_slice {name}, %at, sizes = [1]
