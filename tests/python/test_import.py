@@ -149,6 +149,8 @@ def test_older_versions(version):
         i = x[:, 0].astype(jnp.int32)
         return jnp.exp(x[i] @ x.T).at[i].add(1.0), reductions(x), movement(x)
 
+    # An older JAX cannot write them all.
+    version = stablehlo.get_smaller_version(version, stablehlo.get_current_version())
     text = jax.jit(function).lower(f32(4, 6)).as_text()
     assert without_defaults(imported(portable(text, version))) == without_defaults(imported(text))
 

@@ -67,10 +67,18 @@ def test_scatters():
     def triple(x):
         return lax.fori_loop(0, 2, lambda _, y: y + x, x)
 
+    def tripling(part, *arguments):
+        """The XLA of JAX 0.10 aborts on a loop in a scatter."""
+        return Case(
+            lambda *given: part(*given).apply(triple),
+            *arguments,
+            reference=lambda *given: part(*given).apply(lambda x: x + x + x),
+        )
+
     rows = Random("n", np.int32, -9, 9)
     cases = {
-        "rows": Case(lambda x, i: x.at[i].apply(triple), "m, 3", rows),
-        "elements": Case(lambda x, i, j: x.at[i, :, j].apply(triple), "m, 2, 4", rows, rows),
+        "rows": tripling(lambda x, i: x.at[i], "m, 3", rows),
+        "elements": tripling(lambda x, i, j: x.at[i, :, j], "m, 2, 4", rows, rows),
     }
     check(cases, {"m": 2, "n": 5}, {"m": 1, "n": 1}, {"m": 7, "n": 30})
 

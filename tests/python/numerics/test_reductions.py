@@ -47,7 +47,12 @@ def test_arg_reductions_take_the_first_of_equals():
         "infinite": Case(lambda x: extremes(x - jnp.inf), "m, n"),
         "int8": Case(extremes, Random("m, n", np.int8)),
         "flat": Case(jnp.argmax, Random("m, n", np.int32, 0, 1000)),
-        "max with NaN": Case(lambda x: jnp.where(x > 2, jnp.nan, x).max(1), "m, n"),
+        # The XLA of JAX 0.10 loses the NaN of a long row.
+        "max with NaN": Case(
+            lambda x: jnp.where(x > 2, jnp.nan, x).max(1),
+            "m, n",
+            reference=lambda x: jnp.where((x > 2).any(1), jnp.nan, x.max(1)),
+        ),
     }
     sizes = [(3, 5), (1, 1), (1, 50_257), (45, 131)]
     check(cases, *(dict(zip("mn", size)) for size in sizes), exact=True)

@@ -163,12 +163,13 @@ def test_batches_of_tiny_problems():
 
         return lax.while_loop(lambda s: s[0] < 3 + (s[2][0] > 0.2), step, (0, a / 2, x / 2))
 
-    def in_steps(a):
+    def in_steps(start):
         def step(a, _):
-            a = jnp.tanh(a @ a).reshape(-1, 16)[:, ::-1].reshape(a.shape)
+            # A square alone would double the rounding error at each step.
+            a = jnp.tanh(a @ a / 4 + start).reshape(-1, 16)[:, ::-1].reshape(a.shape)
             return a, a.sum(0)
 
-        a, sums = lax.scan(step, -a, length=9)
+        a, sums = lax.scan(step, -start, length=9)
         return a[a.sum((1, 2)).argmax()], jnp.sort(a).sum(1), sums
 
     cases = {
