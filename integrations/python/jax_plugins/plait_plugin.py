@@ -4,7 +4,7 @@ import jax
 
 
 def initialize() -> None:
-    platforms = (jax.config.jax_platforms or "").split(",")
+    platforms = (jax.config.jax_platforms or "").split(",")  # type: ignore[attr-defined]
     if "plait" not in platforms:
         return
     from plait import _jax, _mjx

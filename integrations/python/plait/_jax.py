@@ -75,7 +75,7 @@ def _wrap_main(module: ir.Module, parameters: Sequence[Any], sources: Sequence[A
     ir.SymbolTable.set_symbol_name(inner, "plait.inner_main")
     ir.SymbolTable.set_visibility(inner, "private")
     types = [type for _, type in parameters]
-    outer = func.FuncOp("main", (types, inner.type.results), ip=ir.InsertionPoint(module.body))
+    outer: Any = func.FuncOp("main", (types, inner.type.results), ip=ir.InsertionPoint(module.body))
     if "res_attrs" in inner.attributes:
         outer.attributes["res_attrs"] = inner.attributes["res_attrs"]
     block = outer.add_entry_block([ir.Location.name(name) for name, _ in parameters])

@@ -93,7 +93,7 @@ class Function:
         reference = _xla.reference(
             lambda *leaves: _without_errors(on_xla(*leaves)),
             list(map(jax.typeof, leaves)),
-            jax.config.jax_enable_x64,
+            jax.config.jax_enable_x64,  # type: ignore[attr-defined]
         )
         executable = self._find(static, leaves, structure).executable
         return Subject(executable, list(map(_xla.to_plain, leaves)), reference)
@@ -126,7 +126,7 @@ class Function:
             (getattr(x, "shape", ()), getattr(x, "dtype", type(x)), getattr(x, "weak_type", False))
             for x in leaves
         ]
-        context = static, structure, jax.config.jax_enable_x64
+        context = static, structure, jax.config.jax_enable_x64  # type: ignore[attr-defined]
         try:
             return self._by_shapes[*context, *kinds]
         except TypeError as error:

@@ -51,4 +51,4 @@ def reference_for(exported: jax.export.Exported) -> Reference | None:
 
     types = [x.dtype for x in (*exported.in_avals, *exported.out_avals)]
     is_wide = any(str(x) in ("int64", "uint64", "float64", "complex128") for x in types)
-    return reference(flat, exported.in_avals, is_wide or jax.config.jax_enable_x64)
+    return reference(flat, exported.in_avals, is_wide or jax.config.jax_enable_x64)  # type: ignore[attr-defined]
