@@ -211,6 +211,23 @@ def test_the_host_runs_a_branch_that_pads_symbolic_sizes(cli):
         assert_matches(function, choose, np.bool_(first), normal(4))
 
 
+def test_the_host_runs_a_loop_that_updates_slices(cli):
+    def run(x, patch, at):
+        def step(i, state):
+            x, firsts = state
+            part = lax.dynamic_update_slice((x + 1)[4::2], patch, (i, 0, at))
+            return x + 1, lax.dynamic_update_slice(firsts, part.ravel()[:1], (i,))
+
+        x, firsts = lax.fori_loop(0, at & 3, step, (x, patch.ravel()))
+        return firsts, jnp.sort(x, 0)
+
+    arguments = np.arange(7, dtype="i").reshape(7, 1, 1), np.int32([[[9]]]), np.int32(2)
+    provider = nvidia_builder.Provider()
+    function = nvidia_builder.compile_checked(export(run, *arguments), provider)
+    assert provider.builds and not any("RECURRENCE" in build.layers for build in provider.builds)
+    assert_matches(function, run, *arguments)
+
+
 def test_an_int8_model_keeps_its_layers(cli):
     q, per_axis = "!quant.uniform<i8:f32, 0.05>", "!quant.uniform<i8<-127:127>:f32:1, {0.01, 0.02}>"
     program = f"""func.func @main(%x: tensor<4x3xf32>) -> tensor<4x2xf32> {{

@@ -28,6 +28,10 @@ static SmallVector<Value> fill(Converter &c, Region &to, Region &from) {
 }
 
 Layers lower(Converter &c, hlo::WhileOp op) {
+  auto stop = [](hlo::DynamicUpdateSliceOp) { return WalkResult::interrupt(); };
+  if (!c.require(!op.walk(stop).wasInterrupted(),
+                 "TensorRT's builder fails on some loops that update slices"))
+    return {};
   auto loop =
       WhileOp::create(c.b, typesOf(op.getResults()),
                       llvm::to_vector_of<Value>(c.full(op.getOperands())));
