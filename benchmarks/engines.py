@@ -215,7 +215,6 @@ ENGINES: dict[str, Callable[[Workload, Stopwatch], Call]] = {
     "plait": plait_static,
     "plait-dynamic": plait_dynamic,
     "plait-jax": jit,
-    "plait-lua": partial(plait_static, host="lua"),
     "plait-cuda": plait_on_gpu,
 }
 #: JAX's platform, for the engines that do not want "cpu".

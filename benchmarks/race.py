@@ -32,7 +32,7 @@ from workloads import WORKLOADS, Workload
 
 OURS = tuple(name for name in ENGINES if name.startswith("plait"))
 PEERS = tuple(name for name in ENGINES if name not in OURS)
-DEFAULT_ENGINES = tuple(name for name in ENGINES if not name.endswith(("-cuda", "-lua")))
+DEFAULT_ENGINES = tuple(name for name in ENGINES if not name.endswith("-cuda"))
 SPEED_GROUPS = ["models", "training", "science", "slow_spots"]
 #: Those whose time goes to matrix products.
 NETWORK_GROUPS = ("models", "transformers", "training", "pytorch")
