@@ -85,6 +85,14 @@ Value withoutReshapes(Value value) {
   return value;
 }
 
+/// Whether `op` puts rows before and after a tensor. All lanes of a vector then
+/// read the same one of its inputs.
+bool addsHalo(Operation *op) {
+  auto joined = dyn_cast<stablehlo::ConcatenateOp>(op);
+  return joined && op->getNumOperands() == 3 &&
+         joined.getDimension() + 1 < shapeOf(joined).size();
+}
+
 class Planner {
 public:
   Planner(Block &block, const Ranges &ranges, bool separate)
@@ -164,12 +172,17 @@ void Planner::estimateCosts() {
   constexpr int64_t kLoad = 1, kDear = 1000;
   for (Operation &op : block.without_terminator()) {
     int64_t cost = costOf(&op);
+    auto inputCosts =
+        llvm::map_to_vector(plan::inputsOf(&op), [&](Value input) {
+          return fullCost.lookup_or(input.getDefiningOp(), kLoad);
+        });
     if (isData(&op) || isReduction(&op) || isa<stablehlo::ReinterpretOp>(op) ||
         epilogueEnd.contains(&op) || isAlwaysStored(&op))
       cost = kLoad;
+    else if (addsHalo(&op))
+      cost += *llvm::max_element(inputCosts);
     else if (!isa<stablehlo::BroadcastInDimOp>(op))
-      for (Value input : plan::inputsOf(&op))
-        cost += fullCost.lookup_or(input.getDefiningOp(), kLoad);
+      cost += llvm::sum_of(inputCosts);
     fullCost[&op] = std::min(cost, kDear);
   }
 }
