@@ -1,13 +1,17 @@
 """What a case is, the engines that can run one, and how their results are judged."""
 
+import math
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 import nvidia_builder
+import ranks
 import stand_in
 
 Program = str | bytes
@@ -128,13 +132,24 @@ def xla(program: Program, inputs: Sequence[np.ndarray]) -> Any:
         raise Refused(error) from error
 
 
+def on_ranks(executable: Any, inputs: Sequence[np.ndarray]) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        executable.save(path := Path(folder, "case.plait"))
+        count = math.prod(executable.mesh.values())
+        (outcome,), *_ = ranks.on_ranks(count, ranks.call_files, [(path, inputs)])
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
 def plait(
     program: Program, inputs: Sequence[np.ndarray], compile: Any = None, **options: Any
 ) -> Any:
     import plait
 
     try:
-        return (compile or plait.compile)(program, **options)(*inputs)
+        executable = (compile or plait.compile)(program, **options)
+        return on_ranks(executable, inputs) if executable.mesh else executable(*inputs)
     except plait.Error as error:
         raise Refused(error) from error
 

@@ -47,7 +47,7 @@ class Upstream:
         digest = hashlib.sha256(importlib.metadata.version("jaxlib").encode())
         files = files_in(path) if path.is_dir() else {Path(): path}
         digest.update(repr(list(files)).encode())
-        for file in (*files.values(), HERE / "cases.py", HERE / "corpus.py"):
+        for file in (*files.values(), HERE / "cases.py", HERE / "corpus.py", HERE / "parallel.py"):
             digest.update(file.read_bytes())
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self.cache = home / "plait-conformance" / digest.hexdigest()[:16]

@@ -47,9 +47,29 @@ static void checkFirstValue(const format::StateT &state,
            "; the state is ", describeType(expected));
 }
 
+static const DLTensor &cut(const DLTensor &whole,
+                           const format::ShardingT &sharding,
+                           const std::string &name, ShardsOfWeights &shards) {
+  auto ranks = static_cast<int32_t>(sharding.shards.size());
+  if (*shards.rank < 0 || *shards.rank >= ranks)
+    refuse("there is no rank ", *shards.rank, " among ", ranks);
+  std::vector<const char *> axes(sharding.axes.size());
+  std::ranges::transform(sharding.axes, axes.begin(),
+                         [](const std::string &text) { return text.c_str(); });
+  plait_sharding_info info = {static_cast<int32_t>(axes.size()),
+                              sharding.parts.data(),
+                              axes.data(),
+                              ranks,
+                              sharding.shards.data(),
+                              sharding.is_stacked};
+  return shards.all.emplace_back(info, sharding.shards[*shards.rank],
+                                 concat("the weight for ", name), whole);
+}
+
 std::vector<const DLTensor *>
 bindWeights(format::FunctionT &function, const format::HeaderT &header,
-            const Weights &weights, std::span<const DLTensor *> firstValues) {
+            const Weights &weights, std::span<const DLTensor *> firstValues,
+            ShardsOfWeights &shards) {
   std::vector<std::string> names;
   names.reserve(function.arguments.size());
   for (const auto &argument : function.arguments)
@@ -68,6 +88,9 @@ bindWeights(format::FunctionT &function, const format::HeaderT &header,
   for (size_t number = count; number-- > 0;) {
     if (!found[number])
       continue;
+    if (const auto &sharding = function.arguments[number]->sharding;
+        sharding && shards.rank)
+      found[number] = &cut(*found[number], *sharding, names[number], shards);
     checkWeight(function, number, *found[number]);
     function.arguments.erase(function.arguments.begin() + number);
     for (const auto &symbol : function.symbols)

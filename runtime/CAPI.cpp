@@ -4,6 +4,7 @@
 
 #include "Executable.h"
 #include "Session.h"
+#include "Shards.h"
 #include "Tensors.h"
 #include "modules/cuda/DeviceTensors.h"
 
@@ -436,4 +437,74 @@ plait_error *plait_session_set_observer(plait_session *session,
                                         void *user_data) {
   return guard(
       [&] { nonNull(session, "session")->setObserver(observer, user_data); });
+}
+
+plait_error *plait_session_set_communicator(plait_session *session,
+                                            int communicator) {
+  return guard([&] {
+    nonNull(session, "session")->withRanks([&](Ranks &ranks) {
+      ranks.setCommunicator(communicator);
+    });
+  });
+}
+
+plait_error *plait_session_join(plait_session *session,
+                                const plait_function_info *function,
+                                int32_t *rank) {
+  return guard([&] {
+    nonNull(rank, "rank");
+    *rank =
+        nonNull(session, "session")->joinRanks(nonNull(function, "function"));
+  });
+}
+
+plait_error *plait_executable_bind_shards(const plait_executable *executable,
+                                          const plait_weights *weights,
+                                          int32_t rank,
+                                          plait_executable **bound) {
+  return guard([&] {
+    *nonNull(bound, "bound") = nullptr;
+    *bound = new plait_executable{
+        nonNull(executable, "executable")
+            ->shared->withWeights(nonNull(weights, "weights")->shared, rank)};
+  });
+}
+
+plait_error *plait_session_decline(plait_session *session, const char *reason) {
+  return guard([&] {
+    nonNull(session, "session")->withRanks([&](Ranks &ranks) {
+      ranks.decline(nonNull(reason, "reason"));
+    });
+  });
+}
+
+plait_error *plait_locate_shard(const plait_sharding_info *sharding,
+                                int32_t rank, const char *name, int32_t ndim,
+                                const int64_t *whole_shape, int64_t *starts,
+                                int64_t *sizes) {
+  return guard([&] {
+    if (rank < 0 || rank >= nonNull(sharding, "sharding")->ranks)
+      refuse("there is no rank ", rank, " among ",
+             nonNull(sharding, "sharding")->ranks);
+    size_t count = std::max(ndim, 0);
+    locateShard(*sharding, sharding->shards[rank], name ? name : "the tensor",
+                array(whole_shape, count, "whole_shape"),
+                array(starts, count, "starts").data(),
+                array(sizes, count, "sizes").data());
+  });
+}
+
+plait_error *plait_session_gather(plait_session *session,
+                                  const plait_sharding_info *sharding,
+                                  const DLTensor *shard, int32_t root,
+                                  const DLTensor *whole) {
+  return guard([&] {
+    nonNull(session, "session")->withRanks([&](Ranks &ranks) {
+      ranks.gather(sharding, *nonNull(shard, "shard"), root, whole);
+    });
+  });
+}
+
+plait_traffic plait_session_traffic(const plait_session *session) {
+  return session ? session->traffic() : plait_traffic{};
 }

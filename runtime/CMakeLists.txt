@@ -13,7 +13,9 @@ add_library(PlaitRuntime
   FileReader.cpp
   Memory.cpp
   Processor.cpp
+  Ranks.cpp
   Session.cpp
+  Shards.cpp
   Sizes.cpp
   Specializations.cpp
   State.cpp
@@ -40,6 +42,10 @@ add_library(PlaitRuntime
   modules/lapack/Library.cpp
   modules/lapack/Routines.cpp
   modules/lua/Script.cpp
+  modules/mpi/Functions.cpp
+  modules/mpi/Library.cpp
+  modules/mpi/Team.cpp
+  modules/mpi/Transfers.cpp
   modules/tensorrt/Engine.cpp
   modules/tensorrt/EngineCache.cpp
   modules/tensorrt/Networks.cpp

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <fstream>
 
@@ -27,14 +28,6 @@ std::optional<int> coresOfGroup(const fs::path &group, bool version2) {
   if (quota <= 0 || period <= 0)
     return std::nullopt;
   return std::min<int64_t>((quota - 1) / period + 1, kMaxThreads);
-}
-
-int affinityCores() {
-  // Room for Linux's limit of 8192 processors.
-  std::array<cpu_set_t, 8> set = {};
-  if (sched_getaffinity(0, sizeof(set), set.data()) != 0)
-    return 1;
-  return CPU_COUNT_S(sizeof(set), set.data());
 }
 
 } // namespace
@@ -66,15 +59,34 @@ std::optional<int> controlGroupCores(const fs::path &root) {
   return tightest;
 }
 
+CoreSet allowedCores() {
+  std::array<cpu_set_t, CoreSet().size() / CPU_SETSIZE> set = {};
+  if (sched_getaffinity(0, sizeof(set), set.data()) != 0)
+    return 1;
+  return std::bit_cast<CoreSet>(set);
+}
+
+int shareOfCores(const CoreSet &own, std::span<const CoreSet> all,
+                 std::optional<int> quota) {
+  // Three thirds must make a whole.
+  double share = 1e-6;
+  for (size_t core = 0; core < own.size(); ++core)
+    if (own[core])
+      share += 1.0 / static_cast<double>(std::ranges::count_if(
+                         all, [&](const CoreSet &set) { return set[core]; }));
+  int most = quota ? *quota / static_cast<int>(all.size()) : kMaxThreads;
+  return std::max(1, std::min(static_cast<int>(share), most));
+}
+
 int usableCores() {
-  return std::min(affinityCores(),
+  return std::min(static_cast<int>(allowedCores().count()),
                   controlGroupCores("/").value_or(kMaxThreads));
 }
 
-int defaultThreads() {
+int defaultThreads(std::optional<int> share) {
   const char *setting = std::getenv("PLAIT_THREADS");
   if (!setting || *setting == '\0')
-    return usableCores();
+    return share ? *share : usableCores();
   std::istringstream text(setting);
   int threads = 0;
   char trailing = 0;

@@ -76,6 +76,11 @@ private:
     });
   }
 
+  template <typename Info, typename Table>
+  const Info *optional(const std::unique_ptr<Table> &table) {
+    return table ? allocator.new_object<Info>(describe(*table)) : nullptr;
+  }
+
   plait_tensor_info describe(const format::TensorT &tensor,
                              const format::FunctionT &function) {
     auto staticSize = [&](const auto &dimension) -> int64_t {
@@ -90,7 +95,22 @@ private:
             static_cast<int32_t>(tensor.shape.size()),
             array(tensor.shape, staticSize),
             array(tensor.shape, text),
-            tensor.donated};
+            tensor.donated,
+            optional<plait_sharding_info>(tensor.sharding)};
+  }
+
+  plait_sharding_info describe(const format::ShardingT &sharding) {
+    return {static_cast<int32_t>(sharding.parts.size()),
+            sharding.parts.data(),
+            list(sharding.axes),
+            static_cast<int32_t>(sharding.shards.size()),
+            sharding.shards.data(),
+            sharding.is_stacked};
+  }
+
+  plait_mesh_info describe(const format::MeshT &mesh) {
+    return {countRanks(mesh),  mesh.axes.size(),   list(mesh.axes),
+            mesh.sizes.data(), mesh.is_replicated, mesh.needs_mpi};
   }
 
   static plait_symbol_info describe(const format::SymbolT &symbol) {
@@ -128,7 +148,8 @@ private:
             scratch,
             function.tree.c_str(),
             decidesShapes,
-            deviceScratch};
+            deviceScratch,
+            optional<plait_mesh_info>(function.mesh)};
   }
 
   plait_script_info describe(const format::BodyT &body,
@@ -166,7 +187,8 @@ private:
             static_cast<int32_t>(state.shape.size()),
             state.shape.data(),
             array(state.shape, text),
-            false};
+            false,
+            nullptr};
   }
 
   static plait_kernel_info describe(const format::KernelT &kernel) {

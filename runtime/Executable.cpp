@@ -1,6 +1,5 @@
 #include "Executable.h"
 
-#include "Binding.h"
 #include "CodeImage.h"
 #include "Description.h"
 #include "modules/Modules.h"
@@ -10,9 +9,11 @@
 namespace plait::runtime {
 
 Executable::Executable(Memory file, std::string name,
-                       std::shared_ptr<const Weights> weights)
+                       std::shared_ptr<const Weights> weights,
+                       std::optional<int> rank)
     : file(std::move(file)), name(std::move(name)),
-      contents(readFile(bytes(), this->name)), weights(std::move(weights)) {
+      contents(readFile(bytes(), this->name)), weights(std::move(weights)),
+      shards{rank} {
   bindArguments();
   description = describe(contents, bytes(), descriptionStorage);
   description.name = this->name.c_str();
@@ -34,8 +35,9 @@ void Executable::bindArguments() {
   bool bindsAny = false;
   for (const auto &function : contents.header.functions) {
     bound.push_back(
-        weights ? bindWeights(*function, header(), *weights, firstValues)
-                : std::vector<const DLTensor *>(function->arguments.size()));
+        weights
+            ? bindWeights(*function, header(), *weights, firstValues, shards)
+            : std::vector<const DLTensor *>(function->arguments.size()));
     bindsAny |= bound.back().size() != function->arguments.size();
   }
   if (weights && !bindsAny &&
@@ -113,6 +115,11 @@ std::optional<std::string> Executable::loadCode() {
     if (!hasModule(module))
       return concat("it needs the module ", module,
                     ", which this runtime lacks");
+
+  // A function may need its ranks to agree, although its code moves nothing.
+  if (std::ranges::count(header().modules, "mpi") > 0)
+    if (std::optional<std::string> problem = openModule("mpi"))
+      return concat("it needs the module mpi, which ", *problem);
 
   for (const auto &call : header().custom_calls) {
     std::optional<Handler> handler = findHandler(call->name);

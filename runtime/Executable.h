@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Binding.h"
 #include "Error.h"
 #include "FileReader.h"
 #include "Memory.h"
@@ -22,15 +23,19 @@ class Executable {
 public:
   /// `file` is page-aligned. Messages call the executable `name`.
   Executable(Memory file, std::string name,
-             std::shared_ptr<const Weights> weights = nullptr);
+             std::shared_ptr<const Weights> weights = nullptr,
+             std::optional<int> rank = std::nullopt);
   Executable(const Executable &) = delete;
   Executable &operator=(const Executable &) = delete;
   ~Executable();
 
-  /// The same file, with these weights in place of any that this one has.
+  /// The same file, with these weights in place of any that this one has. Given
+  /// a rank, it takes only that one's shards of them.
   std::shared_ptr<const Executable>
-  withWeights(std::shared_ptr<const Weights> others) const {
-    return std::make_shared<const Executable>(file, name, std::move(others));
+  withWeights(std::shared_ptr<const Weights> others,
+              std::optional<int> rank = std::nullopt) const {
+    return std::make_shared<const Executable>(file, name, std::move(others),
+                                              rank);
   }
 
   /// Fails, with the reason, if this machine cannot run the code.
@@ -90,6 +95,7 @@ private:
   std::string name;
   FileContents contents;
   std::shared_ptr<const Weights> weights;
+  ShardsOfWeights shards;
   std::vector<std::vector<const DLTensor *>> bound;
   std::vector<const DLTensor *> firstValues;
   std::pmr::monotonic_buffer_resource descriptionStorage;

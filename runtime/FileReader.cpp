@@ -213,7 +213,31 @@ private:
             "state ", state.name, " does not fit its segment");
   }
 
+  void checkSharding(const format::TensorT &tensor,
+                     const format::MeshT *mesh) const {
+    const format::ShardingT &sharding = *tensor.sharding;
+    constexpr std::string_view kCause =
+        "a sharding does not suit its tensor or its mesh";
+    require(mesh && std::ssize(sharding.shards) == countRanks(*mesh) &&
+                !sharding.parts.empty() &&
+                sharding.parts.size() ==
+                    tensor.shape.size() + sharding.is_stacked &&
+                sharding.axes.size() == sharding.parts.size(),
+            kCause);
+    int64_t count = 1;
+    for (int64_t parts : sharding.parts) {
+      require(parts >= 1 && parts <= std::ssize(sharding.shards) / count,
+              kCause);
+      count *= parts;
+    }
+    for (int32_t shard : sharding.shards)
+      requireIndex(shard, count, "shard");
+  }
+
   void checkFunction(const format::FunctionT &function) const {
+    if (const format::MeshT *mesh = function.mesh.get())
+      require(mesh->axes.size() == mesh->sizes.size() && countRanks(*mesh) > 0,
+              "function ", function.name, " has a malformed mesh");
     checkSizeNodes(function);
     size_t sizeCount = function.sizes.size();
     for (uint32_t state : function.states)
@@ -222,6 +246,8 @@ private:
       for (const auto &tensor : *tensors) {
         require(tensor->type <= format::ElementType::MAX, "function ",
                 function.name, " has an unknown element type");
+        if (tensor->sharding)
+          checkSharding(*tensor, function.mesh.get());
         for (const auto &dimension : tensor->shape) {
           requireIndex(dimension->size, sizeCount, "size");
           requireIndex(dimension->actual.value_or(0), sizeCount, "size");
@@ -297,6 +323,9 @@ private:
         checkDeviceWork(*body->device, function);
       for (uint32_t network : body->networks)
         requireIndex(network, header.networks.size(), "network");
+      for (const auto &groups : body->groups)
+        require(groups->width > 0 && groups->width <= groups->ranks.size(),
+                "a collective has empty groups");
       if (body->script)
         checkScript(*body, codeSize);
       if (body->fixed.empty())
@@ -343,6 +372,15 @@ const char *deviceOf(const format::VariantT &variant) {
     if (hasWorkFor(variant, module))
       return module;
   return "";
+}
+
+int32_t countRanks(const format::MeshT &mesh) {
+  int64_t count = 1;
+  for (int64_t size : mesh.sizes)
+    if (size < 1 || __builtin_mul_overflow(count, size, &count) ||
+        count > INT32_MAX)
+      return 0;
+  return static_cast<int32_t>(count);
 }
 
 size_t countEntrySymbols(const format::FunctionT &function) {

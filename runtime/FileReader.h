@@ -20,6 +20,8 @@ struct FileContents {
 /// so that the rest of the runtime can follow them unchecked.
 FileContents readFile(std::span<const std::byte> file, std::string_view name);
 
+int32_t countRanks(const format::MeshT &mesh);
+
 /// The symbols that are known when a call starts.
 size_t countEntrySymbols(const format::FunctionT &function);
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <thread>
 
 namespace plait::runtime {
 
@@ -44,15 +45,19 @@ private:
 class Session::Call : public ModuleContext {
 public:
   Call(const Session &session, const plait_call_limits *limits,
-       EntryChecks *entry = nullptr, const format::BodyT *body = nullptr)
+       EntryChecks *entry = nullptr, const format::BodyT *body = nullptr,
+       mpi::Transfers *transfers = nullptr)
       : ModuleContext{{session.executable->segments(), runTasks,
                        session.profiler ? traceKernel : nullptr,
                        session.observer ? observeKernel : nullptr,
-                       limits ? checkLimits : nullptr, bindComputedSize,
-                       findSpecialized, nullptr, nullptr, copyOnDevice},
+                       limits || transfers ? checkLimits : nullptr,
+                       bindComputedSize, findSpecialized, nullptr, nullptr,
+                       copyOnDevice},
                       session.executable.get(),
                       body},
-        session(session), limits(limits), entry(entry) {}
+        session(session), limits(limits), entry(entry) {
+    this->transfers = transfers;
+  }
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   ~Call() {
@@ -63,6 +68,10 @@ public:
 private:
   static int32_t checkLimits(CallContext *context) {
     return statusOf(context, [&call = *static_cast<Call *>(context)] {
+      if (call.transfers)
+        call.transfers->attend();
+      if (!call.limits)
+        return;
       const plait_call_limits &limits = *call.limits;
       const char *name = call.session.executable->info().name;
       if ((limits.cancel && __atomic_load_n(limits.cancel, __ATOMIC_RELAXED)) ||
@@ -111,14 +120,43 @@ private:
                        void *closure, int64_t count, int64_t grain) {
     auto &call = *static_cast<Call *>(context);
     // A kernel has no way to fail, so those after a stop do nothing.
-    if (call.limits && checkLimits(context) != 0)
+    if (call.poll && checkLimits(context) != 0)
       return;
     grain = std::max<int64_t>(grain, 1);
-    if (count / 2 >= grain && call.enterPool())
-      call.pool->parallelFor(call.session.threadCount, run, closure, count,
-                             grain, subnormalsOf(*call.session.executable));
+    if (call.transfers && call.transfers->isUnderWay())
+      call.spreadAndAttend(run, closure, count, grain);
+    else
+      call.spread(run, closure, count, grain);
+  }
+
+  void spread(format::TaskFunction run, void *closure, int64_t count,
+              int64_t grain) {
+    if (count / 2 >= grain && enterPool())
+      pool->parallelFor(session.threadCount, run, closure, count, grain,
+                        subnormalsOf(*session.executable));
     else if (count > 0)
       run(closure, 0, count);
+  }
+
+  /// MPI moves data only while it is called, and only this thread may do that.
+  void spreadAndAttend(format::TaskFunction run, void *closure, int64_t count,
+                       int64_t grain) {
+    constexpr int64_t kPieces = 8;
+    auto runPieces = [&, caller = std::this_thread::get_id(),
+                      piece = std::max(grain, count / kPieces)](int64_t begin,
+                                                                int64_t end) {
+      if (std::this_thread::get_id() != caller)
+        return run(closure, begin, end);
+      for (; begin < end; begin += piece) {
+        run(closure, begin, std::min(begin + piece, end));
+        statusOf(this, [&] { transfers->attend(); });
+      }
+    };
+    spread(
+        [](void *pieces, int64_t begin, int64_t end) {
+          (*static_cast<decltype(runPieces) *>(pieces))(begin, end);
+        },
+        &runPieces, count, grain);
   }
 
   /// Put off until there is parallel work, so that small calls on many threads
@@ -172,7 +210,7 @@ private:
 Session::~Session() { device.reset(); }
 
 Session::Session(std::shared_ptr<const Executable> shared)
-    : executable(std::move(shared)), state(*executable),
+    : executable(std::move(shared)), state(*executable), ranks(*executable),
       threadCount(defaultThreads()) {
   executable->requireRunnable();
   const auto &functions = executable->header().functions;
@@ -247,7 +285,26 @@ void Session::setThreads(int count) {
   if (count < 0 || count > kMaxThreads)
     refuse("the thread count is ", count, "; it must be in 1..", kMaxThreads,
            ", or 0 for the default");
-  threadCount = count == 0 ? defaultThreads() : count;
+  threadCount = count == 0 ? defaultThreads(ranks.cores()) : count;
+  mayShareCores = count == 0;
+}
+
+void Session::shareCores() {
+  if (ranks.cores() && std::exchange(mayShareCores, false))
+    threadCount = defaultThreads(ranks.cores());
+}
+
+void Session::withRanks(const std::function<void(Ranks &)> &action) {
+  Turn turn(*this);
+  action(ranks);
+  shareCores();
+}
+
+int Session::joinRanks(const plait_function_info *function) {
+  int rank = 0;
+  withRanks(
+      [&](Ranks &all) { rank = all.join(executable->indexOf(function)); });
+  return rank;
 }
 
 void Session::setProfiler(plait_profiler callback, void *userData) {
@@ -357,6 +414,32 @@ void Session::call(const plait_function_info *function,
                    const plait_call_limits *limits) {
   Turn turn(*this);
   finished = nullptr;
+  size_t index = executable->indexOf(function);
+  const plait_mesh_info *mesh = function->mesh;
+  if (!mesh || mesh->needs_mpi == 0)
+    return run(check(function, arguments, results), limits, nullptr);
+
+  std::optional<Checked> checked;
+  auto checkHere = [&] {
+    shareCores();
+    checked.emplace(check(function, arguments, results));
+    return Ranks::Call{checked->function, &checked->body,
+                       checks[checked->function].entrySymbols()};
+  };
+  auto runHere = [&](mpi::Transfers &transfers) {
+    run(*checked, limits, &transfers);
+  };
+  try {
+    ranks.call(index, std::ref(checkHere), std::ref(runHere));
+  } catch (...) {
+    finished = nullptr;
+    throw;
+  }
+}
+
+Session::Checked Session::check(const plait_function_info *function,
+                                std::span<const DLTensor> arguments,
+                                std::span<const DLTensor> results) {
   size_t index = choose(function, arguments);
   EntryChecks &entry = checks[index];
   entry.bindArguments(arguments);
@@ -366,13 +449,19 @@ void Session::call(const plait_function_info *function,
                         device ? std::optional(device->device) : std::nullopt);
   reserveScratch(entry.valueOf(body.scratch),
                  executable->info().functions[index]->max_scratch_bytes);
+  return {index, body, arguments, results, buffers};
+}
 
+void Session::run(const Checked &call, const plait_call_limits *limits,
+                  mpi::Transfers *transfers) {
+  const auto &[index, body, arguments, results, buffers] = call;
+  EntryChecks &entry = checks[index];
   lua::Script *script =
       body.script ? &scripts.try_emplace(&body, *executable, body).first->second
                   : nullptr;
 
   FloatingPointMode mode(subnormalsOf(*executable));
-  Call context(*this, limits, &entry, &body);
+  Call context(*this, limits, &entry, &body, transfers);
   context.runners = &runners;
   // Callers that always ask `should_stop` should not pay for it in a tiny call.
   int32_t status = limits && (limits->cancel || limits->deadline_ns != 0)
@@ -421,7 +510,8 @@ void Session::call(const plait_function_info *function,
   if (context.failure)
     std::rethrow_exception(context.failure);
   if (status != 0)
-    fail(PLAIT_EXECUTION_FAILED, "function ", function->name, " of ",
+    fail(PLAIT_EXECUTION_FAILED, "function ",
+         executable->info().functions[index]->name, " of ",
          executable->info().name, " failed with status ", status);
   finished = &entry;
 }

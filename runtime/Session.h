@@ -3,6 +3,7 @@
 #pragma once
 
 #include "EntryChecks.h"
+#include "Ranks.h"
 #include "State.h"
 #include "modules/cuda/DeviceSession.h"
 #include "modules/lua/Script.h"
@@ -42,6 +43,11 @@ public:
   void releaseScratch();
   int64_t scratchBytes() const { return static_cast<int64_t>(scratch.size); }
 
+  /// Gives `action` the session's `Ranks`.
+  void withRanks(const std::function<void(Ranks &)> &action);
+  int joinRanks(const plait_function_info *function);
+  plait_traffic traffic() const { return ranks.traffic; }
+
   DLTensor viewState(size_t number);
   void releaseState(size_t number) { state.releaseView(number); }
   void resetState();
@@ -53,6 +59,19 @@ private:
   /// The number of the function, or of its namesake, that takes `arguments`.
   size_t choose(const plait_function_info *function,
                 std::span<const DLTensor> arguments);
+  /// A call that has passed its checks, and has its scratch memory.
+  struct Checked {
+    size_t function;
+    const format::BodyT &body;
+    std::span<const DLTensor> arguments, results;
+    std::span<void *const> buffers;
+  };
+  Checked check(const plait_function_info *function,
+                std::span<const DLTensor> arguments,
+                std::span<const DLTensor> results);
+  void run(const Checked &call, const plait_call_limits *limits,
+           mpi::Transfers *transfers);
+  void shareCores();
   void reserveScratch(int64_t bytes, int64_t bound);
   void freeScratch();
   void moveTo(int gpu);
@@ -75,7 +94,10 @@ private:
   /// What stands for a device's arena if networks run on the CPU.
   Memory networkScratch;
   tensorrt::Runners runners;
+  Ranks ranks;
   int threadCount;
+  /// Whether that is the default, and does not yet allow for other ranks.
+  bool mayShareCores = true;
   plait_profiler profiler = nullptr;
   void *profilerData = nullptr;
   plait_observer observer = nullptr;

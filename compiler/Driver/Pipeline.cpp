@@ -8,6 +8,7 @@
 #include "Executor/Transforms/Passes.h"
 #include "Kernels/Fusion/Passes.h"
 #include "Plan/Transforms/Passes.h"
+#include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Legalize/Passes.h"
 #include "StableHLO/Shapes/Passes.h"
@@ -55,10 +56,10 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
       {.cpus = llvm::to_vector(options.cpus),
        .flushSubnormals = options.flushSubnormals}));
 
-  // One function of today's StableHLO, on tensors and for one process.
+  // One function of today's StableHLO, on tensors, as one rank runs it.
   passes.addPass(stablehlo::createInlinePass({.entry = options.entry}));
   passes.addPass(stablehlo::createConvertMixedOpsPass());
-  passes.addPass(stablehlo::createRemoveCollectivesPass());
+  passes.addPass(stablehlo::createNumberRanksPass());
   passes.addPass(stablehlo::createFlattenTuplesPass({options.keepTokens}));
   passes.addPass(stablehlo::createUpgradeLegacyOpsPass());
   passes.addPass(stablehlo::createReplaceCustomCallsPass(
@@ -68,6 +69,7 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
   if (!options.weights.empty() || !options.state.empty())
     passes.addPass(executor::createBindArgumentsPass(
         {llvm::to_vector(options.weights), llvm::to_vector(options.state)}));
+  passes.addPass(stablehlo::createShardSignaturePass());
 
   // Every dimension becomes an expression over symbols.
   if (options.input == Input::TensorRT)
@@ -76,6 +78,7 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
   else
     passes.addPass(stablehlo::createInferSizesPass(
         {.bounds = llvm::to_vector(options.bounds)}));
+  passes.addPass(stablehlo::createPropagateShardsPass());
   if (!options.specializeFor.empty())
     passes.addPass(stablehlo::createFixSizesPass(
         {llvm::to_vector(options.specializeFor)}));
@@ -88,6 +91,9 @@ static void addExpansion(OpPassManager &passes, const CompileOptions &options) {
   if (usesTensorRT(options))
     passes.addPass(tensorrt::createNamePluginsPass());
   passes.addPass(stablehlo::createExpandCustomCallsPass());
+  passes.addPass(stablehlo::createExpandCollectivesPass());
+  passes.addPass(stablehlo::createScheduleTransfersPass());
+  passes.addPass(stablehlo::createOrderEffectsPass());
   passes.addPass(stablehlo::createExpandCompoundsPass());
   passes.addPass(stablehlo::createExpandRandomPass());
   passes.addPass(stablehlo::createExpandLinearAlgebraPass());

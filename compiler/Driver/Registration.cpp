@@ -7,6 +7,7 @@
 #include "Plan/Transforms/Passes.h"
 #include "Sizes/SizesDialect.h"
 #include "StableHLO/CHLO/Chlo.h"
+#include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/IR/Attributes.h"
 #include "StableHLO/Legalize/Passes.h"
@@ -79,6 +80,7 @@ void registerPasses() {
     stablehlo::registerShapesPasses();
     stablehlo::registerSimplifyPasses();
     stablehlo::registerExpandPasses();
+    stablehlo::registerDistributePasses();
     plan::registerPlanPasses();
     kernels::registerKernelPasses();
     executor::registerExecutorPasses();

@@ -1,5 +1,6 @@
 #include "Executor/Contents.h"
 
+#include "Executor/Meshes.h"
 #include "Executor/Native/Processor.h"
 #include "Executor/Signature.h"
 #include "StableHLO/IR/SourceLines.h"
@@ -136,10 +137,18 @@ LogicalResult Gatherer::addFunction(ExportOp entry) {
              << "two functions are named " << entry.getName() << ", and "
              << (isSame ? "take the same shapes" : "differ in more than sizes")
              << "; give them different names";
+    if (!areSpreadAlike(other, entry))
+      return emitError(entry.getLoc())
+             << "two functions are named " << entry.getName()
+             << ", and differ in their meshes or shardings; give them "
+                "different names";
   }
   entries.push_back(entry);
   format::FunctionT &function = append(header.functions);
   signatures.emplace_back(entry, function);
+  describeMesh(entry, function);
+  if (function.mesh && function.mesh->needs_mpi)
+    include(header.modules, "mpi");
   return success(
       llvm::all_of(entry->getBlock()->getOps<StateOp>(), [&](StateOp op) {
         return succeeded(addState(op, function));
@@ -319,6 +328,7 @@ LogicalResult Gatherer::add(const Unit &unit) {
       addDevice(entry, code, body);
     for ([[maybe_unused]] auto op : module.getOps<NetworkOp>())
       body.networks.push_back(header.networks.size() + body.networks.size());
+    body.groups = describeGroups(entry);
     body.first_kernel = header.kernels.size();
     body.first_custom_call = header.custom_calls.size();
     body.first_cluster = header.clusters.size();

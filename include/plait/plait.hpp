@@ -243,6 +243,17 @@ public:
     check(plait_session_set_stream(get(), gpu, stream));
   }
 
+  /// Collective. Takes `MPI_Comm_c2f(communicator)`.
+  void setCommunicator(int communicator) {
+    check(plait_session_set_communicator(get(), communicator));
+  }
+  /// Collective. Gives this rank's number.
+  int join() {
+    int32_t rank = 0;
+    check(plait_session_join(get(), entry, &rank));
+    return rank;
+  }
+
   /// Makes ready for the largest call, or for this much scratch memory.
   void reserve() { reserve(entry->max_scratch_bytes); }
   void reserve(int64_t bytes) { check(plait_session_reserve(get(), bytes)); }

@@ -89,6 +89,35 @@ int64_t plait_tensor_bytes(const DLTensor *tensor);
 /** Stands for the upper bound of something that has none. */
 #define PLAIT_UNBOUNDED INT64_MAX
 
+/** How a whole tensor is divided among ranks. Functions take and give shards.
+ */
+typedef struct plait_sharding_info {
+  /** Of the whole. */
+  int32_t ndim;
+  /** For each of its dimensions: into how many equal parts it is cut, and by
+   * which axes of the mesh, such as "x" or "x*y". */
+  const int64_t *parts;
+  const char *const *axes;
+  /** For each of the ranks, the row-major number of its shard. */
+  int32_t ranks;
+  const int32_t *shards;
+  /** Whether the whole has one more dimension than a shard, in front, with a
+   * row for each rank. So it is for a program that is written for replicas. */
+  int32_t is_stacked;
+} plait_sharding_info;
+
+/** The processes, or ranks, that run a function together. */
+typedef struct plait_mesh_info {
+  int32_t ranks;
+  size_t axis_count;
+  const char *const *axis_names;
+  const int64_t *axis_sizes;
+  /** Whether each rank computes everything, so that any number will do. */
+  int32_t is_replicated;
+  /** Whether its calls are collective. If not, they use no MPI. */
+  int32_t needs_mpi;
+} plait_mesh_info;
+
 /** An argument or a result. */
 typedef struct plait_tensor_info {
   /** Empty where the program gives none. */
@@ -101,6 +130,8 @@ typedef struct plait_tensor_info {
   const char *const *shape_text;
   /** Whether the program says that its caller gives this argument up. */
   int32_t is_donated;
+  /** NULL if every rank has all of it. */
+  const plait_sharding_info *sharding;
 } plait_tensor_info;
 
 /** A named size and its inclusive bounds. */
@@ -139,6 +170,8 @@ typedef struct plait_function_info {
   /** As `max_scratch_bytes`, on a GPU. Copies of the caller's tensors and the
    * libraries' workspace come on top. */
   int64_t max_device_scratch_bytes;
+  /** NULL unless the program was written for a mesh or for replicas. */
+  const plait_mesh_info *mesh;
 } plait_function_info;
 
 /** A host program in Lua. */
@@ -524,6 +557,63 @@ typedef void (*plait_observer)(void *user_data, size_t kernel, int has_run,
 plait_error *plait_session_set_observer(plait_session *session,
                                         plait_observer observer,
                                         void *user_data);
+
+/*===-- Several processes -------------------------------------------------===*/
+
+/* A call of a function whose mesh `needs_mpi` is collective: all ranks make it,
+ * in the same order as their other collective calls, and it succeeds or fails
+ * on all of them. Plait starts MPI unless the caller has, and then also ends
+ * it. */
+
+/** Collective. Has the session use a communicator other than MPI_COMM_WORLD.
+ * Pass MPI_Comm_c2f(communicator), which is an int in every MPI. Plait works on
+ * a duplicate, which it keeps until MPI ends. */
+plait_error *plait_session_set_communicator(plait_session *session,
+                                            int communicator);
+
+/** Collective. Checks that the ranks have the same file, and are as many as the
+ * function needs, which each call does too. Gives the number of this rank. */
+plait_error *plait_session_join(plait_session *session,
+                                const plait_function_info *function,
+                                int32_t *rank);
+
+/** As plait_executable_bind_weights, which wants a shard for a sharded
+ * argument, but takes one rank's shards of whole weights. */
+plait_error *plait_executable_bind_shards(const plait_executable *executable,
+                                          const plait_weights *weights,
+                                          int32_t rank,
+                                          plait_executable **bound);
+
+/** Takes the place of a collective call that this rank cannot make. On the
+ * other ranks that call then fails with `reason`, and does not wait. */
+plait_error *plait_session_decline(plait_session *session, const char *reason);
+
+/** Finds a rank's shard in a whole tensor: its first index and its size in each
+ * of the `ndim` dimensions. Messages call the tensor `name`. */
+plait_error *plait_locate_shard(const plait_sharding_info *sharding,
+                                int32_t rank, const char *name, int32_t ndim,
+                                const int64_t *whole_shape, int64_t *starts,
+                                int64_t *sizes);
+
+/** Stands for the root of a gather that gives every rank the whole. */
+#define PLAIT_EVERY_RANK (-1)
+
+/** Collective. Puts dense shards in host memory together, on the rank `root`;
+ * the others may pass a NULL `whole`. Without a sharding, the whole is the
+ * tensor of rank 0. */
+plait_error *plait_session_gather(plait_session *session,
+                                  const plait_sharding_info *sharding,
+                                  const DLTensor *shard, int32_t root,
+                                  const DLTensor *whole);
+
+/** What this rank has handed to MPI in the session's latest call. */
+typedef struct plait_traffic {
+  /** A collective counts as one, whatever MPI makes of it. */
+  int64_t messages;
+  int64_t bytes;
+} plait_traffic;
+
+plait_traffic plait_session_traffic(const plait_session *session);
 
 #ifdef __cplusplus
 }

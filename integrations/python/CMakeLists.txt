@@ -16,8 +16,8 @@ endfunction()
 
 # Two modules, so that loading and running need no compiler library.
 plait_python_module(_runtime Plait::Runtime
-  native/Arrays.cpp native/Handlers.cpp native/Interrupt.cpp native/RuntimeModule.cpp
-  native/Sessions.cpp)
+  native/Arrays.cpp native/Handlers.cpp native/Interrupt.cpp native/Ranks.cpp
+  native/RuntimeModule.cpp native/Sessions.cpp)
 if(PLAIT_COMPILER)
   plait_python_module(_compiler Plait::Compiler native/CompilerModule.cpp)
 endif()

@@ -6,6 +6,7 @@
 #include "modules/lapack/Library.h"
 #include "modules/lapack/Routines.h"
 #include "modules/lua/Script.h"
+#include "modules/mpi/Transfers.h"
 #include "modules/tensorrt/Providers.h"
 
 namespace plait::runtime {
@@ -18,6 +19,7 @@ static const Module *findModule(std::string_view name) {
       {"custom", [] {}, findCustomFunction},
       {"lapack", lapack::openLibrary, lapack::findFunction},
       lua::kModule,
+      mpi::kModule,
       tensorrt::kModule,
   };
   for (const Module &module : kModules)

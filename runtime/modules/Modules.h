@@ -19,6 +19,9 @@ class Executable;
 namespace cuda {
 class DeviceSession;
 } // namespace cuda
+namespace mpi {
+class Transfers;
+} // namespace mpi
 namespace tensorrt {
 class Runner;
 /// By the number of the network, and then that of the GPU.
@@ -41,6 +44,8 @@ struct ModuleContext : format::CallContext {
   /// Null unless the body has work for a GPU.
   cuda::DeviceSession *device = nullptr;
   tensorrt::Runners *runners = nullptr;
+  /// Null unless the call is collective.
+  mpi::Transfers *transfers = nullptr;
   /// Why the call has stopped. From then on, buffers may hold anything.
   std::exception_ptr failure = nullptr;
 };

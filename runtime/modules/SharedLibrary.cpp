@@ -12,10 +12,14 @@ void SharedLibrary::open() {
   if (handle)
     return;
   const char *chosen = std::getenv(variable);
-  handle = dlopen(chosen && *chosen ? chosen : file, RTLD_NOW | RTLD_LOCAL);
-  if (!handle)
+  void *opened = hallmark ? dlsym(RTLD_DEFAULT, hallmark) : nullptr;
+  if (!opened)
+    opened = dlopen(chosen && *chosen ? chosen : file,
+                    RTLD_NOW | (hallmark ? RTLD_GLOBAL : RTLD_LOCAL));
+  if (!opened)
     fail(PLAIT_UNSUPPORTED, "cannot open ", title, " (", dlerror(),
          "); install it, or set ", variable, " to its path");
+  handle = hallmark ? dlopen(nullptr, RTLD_NOW) : opened;
 }
 
 void *SharedLibrary::find(const char *name) {

@@ -15,12 +15,14 @@ using Code = int;
 class SharedLibrary {
 public:
   /// `variable` may name another file than `file`. `describe` puts a
-  /// status into words.
+  /// status into words. A library with a `hallmark` has state that the
+  /// caller shares, so any in the process that has this symbol comes first.
   constexpr SharedLibrary(const char *title, const char *file,
                           const char *variable, Code outOfMemory,
-                          const char *(*describe)(Code))
+                          const char *(*describe)(Code),
+                          const char *hallmark = nullptr)
       : title(title), file(file), variable(variable), outOfMemory(outOfMemory),
-        describe(describe) {}
+        describe(describe), hallmark(hallmark) {}
 
   /// Fails with a phrase that follows "which", and may be tried again.
   void open();
@@ -31,6 +33,7 @@ private:
   const char *title, *file, *variable;
   Code outOfMemory;
   const char *(*describe)(Code);
+  const char *hallmark;
   std::atomic<void *> handle = nullptr;
 };
 

@@ -74,6 +74,21 @@ def with_state():
     return function, [2 * X.sum(0)]
 
 
+def over_a_mesh():
+    """Two ranks, with half of the columns each."""
+
+    def own(x):
+        swapped = lax.ppermute(x, "x", [(0, 1), (1, 0)])
+        return swapped + lax.psum(x, "x") + lax.pmax(x, "x") * lax.axis_index("x")
+
+    mesh = jax.sharding.AbstractMesh((2,), ("x",), axis_types=(jax.sharding.AxisType.Auto,))
+    columns = jax.sharding.PartitionSpec(None, "x")
+    function = jax.shard_map(own, mesh=mesh, in_specs=columns, out_specs=columns)
+    left, right = np.split(X, 2, axis=1)
+    halves = [left + 2 * right, 2 * left + right + np.maximum(left, right)]
+    return compile(export(function)), [np.hstack(halves)]
+
+
 def version_of(executable):
     with tempfile.NamedTemporaryFile() as file:
         executable.save(file.name)
@@ -89,7 +104,8 @@ def main():
         name: (compile(export(function), **options), jax.jit(function)(X))
         for name, (function, options) in CASES.items()
     }
-    for name, (executable, results) in (files | {"state": with_state()}).items():
+    files |= {"state": with_state(), "mesh": over_a_mesh()}
+    for name, (executable, results) in files.items():
         path = Path(__file__).parent / f"format-{version_of(executable)}" / f"{name}.plait"
         if not path.exists():
             path.parent.mkdir(exist_ok=True)

@@ -8,12 +8,14 @@ using namespace plait::tool;
 
 static void readAndPrint(llvm::MemoryBufferRef file) {
   llvm::StringRef bytes = file.getBuffer();
+  File shared =
+      llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false);
   if (isNpy(bytes))
-    return printArray(llvm::nulls(), readNpy(file));
+    return printArray(llvm::nulls(), openNpy(shared).read(wholeOf));
   if (isNpz(bytes) || isSafetensors(bytes)) {
-    for (NamedArray &named :
-         isNpz(bytes) ? readNpz(file) : readSafetensors(file))
-      printArray(llvm::nulls(), named.array);
+    for (const StoredArray &stored :
+         isNpz(bytes) ? openNpz(shared) : openSafetensors(shared))
+      printArray(llvm::nulls(), stored.read(wholeOf));
     return;
   }
   // The first two bytes choose the literal's type.

@@ -15,7 +15,7 @@ endfunction()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
-set(readers Array.cpp ArrayText.cpp NumPyFiles.cpp Safetensors.cpp)
+set(readers Array.cpp ArrayText.cpp NumPyFiles.cpp Safetensors.cpp StoredArray.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/tools/plait/)
 
 plait_fuzzer(arrays Arrays.cpp SOURCES ${readers} LIBRARIES Plait::LLVM PkgConfig::Zip)

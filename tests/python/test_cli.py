@@ -190,7 +190,12 @@ def test_inspect(cli, sums):
     assert facts["file_bytes"] == sums.stat().st_size > facts["weight_bytes"]
     assert facts["scratch_bytes"] >= 0
     (main,) = facts["functions"]
-    assert main["arguments"][1] == {"name": "mask", "dtype": "i32", "shape": ["batch", "length"]}
+    assert main["arguments"][1] == {
+        "name": "mask",
+        "dtype": "i32",
+        "shape": ["batch", "length"],
+        "sharding": None,
+    }
     assert main["results"][0]["shape"] == ["batch"]
     assert main["bounds"]["batch"] == {"min": 1, "typical": 4, "max": 32}
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import ranks
 import stand_in
 
 import plait
@@ -19,7 +20,11 @@ def assert_gives_its_results(function, path):
     argument, *expected = np.load(path.with_suffix(".npz")).values()
     if function.state:
         function(argument)
-    for got, want in zip(function(argument), expected, strict=True):
+    if function.mesh:
+        (results,), _ = ranks.on_ranks(2, ranks.call_files, [(path, [argument])])
+    else:
+        results = function(argument)
+    for got, want in zip(results, expected, strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-5, strict=True)
 
 

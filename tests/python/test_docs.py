@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import ranks
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["PLAIT_BUILD"])
@@ -60,6 +61,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     programs = f"{BUILD}/bin:{BUILD}/examples:{Path(sys.executable).parent}"
     monkeypatch.setenv("PATH", programs, prepend=os.pathsep)
     monkeypatch.setenv("PLAIT_CACHE_DIR", str(tmp_path))
+    for name, value in ranks.ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
     names = {"__name__": "__main__"}
     for language, text in examples(page):
         if language.startswith("python"):

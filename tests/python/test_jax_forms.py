@@ -48,12 +48,12 @@ def test_shard_map_on_one_device(rows):
         np.testing.assert_array_equal(plait.compile(form)(X)[0], X * X + X)
 
 
-def test_shard_map_on_several_devices_is_refused():
+def test_shard_map_on_several_devices_keeps_its_mesh():
     mesh = AbstractMesh((2,), ("i",))
     argument = spec("4, 3").update(sharding=NamedSharding(mesh, PartitionSpec("i")))
     for form in forms_of(export.export(sharded(mesh), platforms=["cpu"])(argument)):
-        with pytest.raises(plait.CompileError, match="manual_computation is written for 2 proc"):
-            plait.compile(form)
+        compiled = plait.compile(form)
+        assert compiled.mesh == {"i": 2} and compiled.signature.count("f32[2, 3]") == 2
 
 
 def test_annotations_on_one_device():

@@ -168,12 +168,19 @@ def test_an_archive_that_would_decompress_to_too_much(run):
     whole = bytearray(Path("small.npz").read_bytes())
     with zipfile.ZipFile("small.npz") as archive:
         start, count = archive.start_dir, len(archive.namelist())
-    for size, cause in (2**32 - 2, "but the limit is 17179869184"), (9, "more than its 9 bytes"):
-        for entry in range(count):
-            at = start + entry * (46 + len("arr_0.npy"))
-            struct.pack_into("<I", whole, at + 24, size)
-        Path("large.npz").write_bytes(whole)
-        assert cause in run(function(NEGATE), "large.npz", status=1)
+    for entry in range(count):
+        struct.pack_into("<I", whole, start + entry * (46 + len("arr_0.npy")) + 24, 2**32 - 2)
+    Path("large.npz").write_bytes(whole)
+    assert "but the limit is 17179869184" in run(function(NEGATE), "large.npz", status=1)
+
+
+def test_an_archive_that_decompresses_to_more_than_it_says(run):
+    np.save("one.npy", np.float32(1))
+    array = Path("one.npy").read_bytes()
+    with zipfile.ZipFile("long.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("x.npy", array + bytes(1 << 20))
+        archive.getinfo("x.npy").file_size = len(array)
+    assert f"more than its {len(array)} bytes" in run(function(NEGATE), "long.npz", status=1)
 
 
 def test_headers_that_are_too_long(run):

@@ -38,6 +38,9 @@ public:
   /// The same bytes as elements of another type of the same size.
   void retype(DLDataType dtype) { type = dtype; }
 
+  /// Drops a first dimension of size 1.
+  void unstack() { sizes.erase(sizes.begin()); }
+
   DLTensor view() const;
 
 private:

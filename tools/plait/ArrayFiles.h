@@ -2,9 +2,12 @@
 
 #pragma once
 
-#include "Array.h"
+#include "StoredArray.h"
 
 namespace plait::tool {
+
+/// Its stored arrays keep it open.
+using File = std::shared_ptr<const llvm::MemoryBuffer>;
 
 struct NamedArray {
   std::string name;
@@ -12,16 +15,16 @@ struct NamedArray {
 };
 
 bool isNpy(llvm::StringRef bytes);
-Array readNpy(llvm::MemoryBufferRef file);
+StoredArray openNpy(const File &file);
 
 bool isNpz(llvm::StringRef bytes);
 /// In the order in which they were saved.
-std::vector<NamedArray> readNpz(llvm::MemoryBufferRef file);
+std::vector<StoredArray> openNpz(const File &file);
 /// Replaces the file, or leaves it as it was.
 void writeNpz(const std::string &path, llvm::ArrayRef<NamedArray> arrays);
 
 bool isSafetensors(llvm::StringRef bytes);
 /// Sorted by name, since the format keeps no order.
-std::vector<NamedArray> readSafetensors(llvm::MemoryBufferRef file);
+std::vector<StoredArray> openSafetensors(const File &file);
 
 } // namespace plait::tool

@@ -1,6 +1,7 @@
 #include "Commands.h"
 #include "Failure.h"
 #include "Inputs.h"
+#include "Job.h"
 #include "Terminal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -48,13 +49,13 @@ struct Profile {
 } // namespace
 
 /// The time of each call, in rising order.
-static std::vector<Seconds> timeCalls(function_ref<void()> call, Seconds budget,
-                                      size_t minCalls) {
+static std::vector<Seconds> timeCalls(const Job &job, function_ref<void()> call,
+                                      Seconds budget, size_t minCalls) {
   constexpr size_t kMaxCalls = 1'000'000;
   std::vector<Seconds> times;
   Seconds spent = {};
-  while (times.size() < minCalls ||
-         (spent < budget && times.size() < kMaxCalls)) {
+  while (job.follow(times.size() < minCalls ||
+                    (spent < budget && times.size() < kMaxCalls))) {
     Clock::time_point start = Clock::now();
     call();
     spent += times.emplace_back(Clock::now() - start);
@@ -63,8 +64,8 @@ static std::vector<Seconds> timeCalls(function_ref<void()> call, Seconds budget,
   return times;
 }
 
-static Profile profileCalls(function_ref<void()> call, Seconds budget,
-                            plait_session *session,
+static Profile profileCalls(const Job &job, function_ref<void()> call,
+                            Seconds budget, plait_session *session,
                             const plait_executable_info &info) {
   Profile profile;
   profile.kernels = {info.kernels, info.kernel_count};
@@ -77,7 +78,7 @@ static Profile profileCalls(function_ref<void()> call, Seconds budget,
     profile.lastCall.clear();
     call();
   };
-  for (Seconds time : timeCalls(recordedCall, budget, 1)) {
+  for (Seconds time : timeCalls(job, recordedCall, budget, 1)) {
     ++profile.calls;
     profile.time += time;
   }
@@ -158,11 +159,15 @@ void benchCommand(const Invocation &invocation, const BenchOptions &options) {
   Session session = createSession(executable, invocation.threads);
   const plait_function_info &function =
       functionOf(executable, invocation.source);
-  std::vector<Array> arguments = inventMissing(
-      readInputs(invocation.inputs, function, invocation.converts),
-      options.sizes, Integers::Ones, session.get(), function);
-  std::vector<Array> results =
-      allocateResults(arguments, session.get(), function);
+  Job job(session.get(), function);
+  std::vector<Array> arguments, results;
+  job.prepare([&] {
+    arguments =
+        inventMissing(readInputs(invocation.inputs, function,
+                                 invocation.converts, job.rank()),
+                      options.sizes, Integers::Ones, session.get(), function);
+    results = allocateResults(arguments, session.get(), function);
+  });
   auto call = [&, in = viewsOf(arguments), out = viewsOf(results)] {
     check(plait_session_call(session.get(), &function, in.data(), in.size(),
                              out.data(), out.size()));
@@ -174,20 +179,27 @@ void benchCommand(const Invocation &invocation, const BenchOptions &options) {
     Progress progress("timing " + invocation.source.path);
     Seconds budget(options.seconds);
     // The first calls touch fresh pages and start the workers.
-    timeCalls(call, budget / 10,
+    timeCalls(job, call, budget / 10,
               describe(executable).specializes ? kCallsUntilHot : 1);
     plait_executable_await_specializations(executable.get());
-    times = timeCalls(call, budget, kMinCalls);
+    times = timeCalls(job, call, budget, kMinCalls);
     // Reading the clock around each kernel slows a call, so it comes apart.
-    profile =
-        profileCalls(call, budget / 2, session.get(), describe(executable));
+    profile = profileCalls(job, call, budget / 2, session.get(),
+                           describe(executable));
   }
 
+  if (!job.leads())
+    return;
   auto types = map_range(arguments, [](const Array &argument) {
     return formatType(argument.dtype(), argument.shape());
   });
   outs() << formatv("{0}({1}) on {2}\n", function.name, types,
                     counted(plait_session_threads(session.get()), "thread"));
+  if (plait_traffic traffic = plait_session_traffic(session.get());
+      function.mesh && function.mesh->needs_mpi)
+    outs() << formatv(
+        "rank 0 of {0} sends {1} with {2} in each call\n", function.mesh->ranks,
+        counted(traffic.messages, "message"), counted(traffic.bytes, "byte"));
   printTimes(times);
   printShares(profile, "kernel", options.kernelsShown,
               [](const plait_kernel_info &kernel) {

@@ -11,9 +11,11 @@ add_executable(plait
   Explain.cpp
   Inputs.cpp
   Inspect.cpp
+  Job.cpp
   NumPyFiles.cpp
   Program.cpp
   Safetensors.cpp
+  StoredArray.cpp
   Terminal.cpp
   Verify.cpp
   main.cpp)

@@ -3,6 +3,7 @@
 #include "Commands.h"
 #include "Failure.h"
 #include "Inputs.h"
+#include "Job.h"
 #include "Terminal.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -43,10 +44,14 @@ void runCommand(const Invocation &invocation, const std::string &output) {
   Session session = createSession(executable, invocation.threads);
   const plait_function_info &function =
       functionOf(executable, invocation.source);
-  std::vector<Array> arguments = requireAll(
-      readInputs(invocation.inputs, function, invocation.converts), function);
-  std::vector<Array> results =
-      allocateResults(arguments, session.get(), function);
+  Job job(session.get(), function);
+  std::vector<Array> arguments, results;
+  job.prepare([&] {
+    arguments = requireAll(readInputs(invocation.inputs, function,
+                                      invocation.converts, job.rank()),
+                           function);
+    results = allocateResults(arguments, session.get(), function);
+  });
   {
     Progress progress("running " + invocation.source.path);
     check(plait_session_call(session.get(), &function,
@@ -56,6 +61,10 @@ void runCommand(const Invocation &invocation, const std::string &output) {
 
   if (function.decides_shapes)
     results = actualResults(results, session.get());
+  arguments.clear();
+  results = job.gather(std::move(results));
+  if (!job.leads())
+    return;
 
   std::vector<NamedArray> named;
   for (auto [index, result] : enumerate(results))

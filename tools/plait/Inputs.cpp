@@ -36,22 +36,22 @@ static std::string describeArgument(const plait_function_info &function,
 namespace {
 class InputReader {
 public:
-  explicit InputReader(const plait_function_info &function)
-      : function(function), inputs(function.argument_count) {}
+  InputReader(const plait_function_info &function, int rank)
+      : function(function), rank(rank), inputs(function.argument_count) {}
 
   void add(const std::string &word) {
     if (isLiteral(word)) {
       positional.emplace_back(word);
       return;
     }
-    std::unique_ptr<MemoryBuffer> file = readFile(word);
+    File file = readFile(word);
     StringRef path = file->getBufferIdentifier();
     if (isNpy(file->getBuffer()))
-      positional.emplace_back(readNpy(*file));
+      positional.emplace_back(openNpy(file));
     else if (isNpz(file->getBuffer()))
-      addArchive(readNpz(*file), path, /*ordered=*/true);
+      addArchive(openNpz(file), path, /*ordered=*/true);
     else if (isSafetensors(file->getBuffer()))
-      addArchive(readSafetensors(*file), path, /*ordered=*/false);
+      addArchive(openSafetensors(file), path, /*ordered=*/false);
     else
       fail(Refused, "{0} is not a .npy, .npz or .safetensors file", path);
   }
@@ -61,19 +61,36 @@ public:
     if (count > inputs.size())
       refuseCount(function, count);
     for (auto [item, index] : zip_first(positional, gaps())) {
-      if (auto *literal = std::get_if<std::string>(&item))
-        inputs[index] = parseLiteral(*literal, function.arguments[index]->dtype,
-                                     describeArgument(function, index));
-      else
-        inputs[index] = std::move(std::get<Array>(item));
+      if (auto *literal = std::get_if<std::string>(&item)) {
+        Array whole = parseLiteral(*literal, function.arguments[index]->dtype,
+                                   describeArgument(function, index));
+        read(index,
+             [&](ChooseBox choose) { return readBox(whole.view(), choose); });
+      } else {
+        read(index, std::get<StoredArray>(item).read);
+      }
     }
-    for (auto [index, input] : enumerate(inputs))
-      if (input && input->dtype().code == kOpaqueByte.code)
-        input->retype(typeOfOpaqueBytes(index));
     return std::move(inputs);
   }
 
 private:
+  void read(size_t index, function_ref<Array(ChooseBox)> readPart) {
+    const plait_sharding_info *sharding = function.arguments[index]->sharding;
+    Array &input = inputs[index].emplace(readPart([&](const Shape &whole) {
+      Box box = wholeOf(whole);
+      if (sharding)
+        check(plait_locate_shard(
+            sharding, rank, describeArgument(function, index).c_str(),
+            static_cast<int32_t>(whole.size()), whole.data(), box.starts.data(),
+            box.sizes.data()));
+      return box;
+    }));
+    if (sharding && sharding->is_stacked)
+      input.unstack();
+    if (input.dtype().code == kOpaqueByte.code)
+      input.retype(typeOfOpaqueBytes(index));
+  }
+
   DLDataType typeOfOpaqueBytes(size_t index) const {
     DLDataType expected = function.arguments[index]->dtype;
     if (!isForeignToNumPy(expected) || expected.bits > 8)
@@ -103,40 +120,42 @@ private:
     return std::nullopt;
   }
 
-  void addArchive(std::vector<NamedArray> arrays, StringRef path,
+  void addArchive(const std::vector<StoredArray> &arrays, StringRef path,
                   bool ordered) {
     bool byName = (!ordered && arrays.size() > 1) ||
-                  any_of(arrays, [&](const NamedArray &named) {
-                    return findArgument(named.name).has_value();
+                  any_of(arrays, [&](const StoredArray &array) {
+                    return findArgument(array.name).has_value();
                   });
-    for (auto &[name, array] : arrays) {
+    for (const StoredArray &array : arrays) {
       if (!byName) {
-        positional.emplace_back(std::move(array));
+        positional.emplace_back(array);
         continue;
       }
-      std::optional<size_t> index = findArgument(name);
+      std::optional<size_t> index = findArgument(array.name);
       if (!index)
         fail(Refused,
              "{0} holds '{1}', which is neither arg0, arg1, ... nor the name "
              "of an argument of {2}",
-             path, name, function.signature);
+             path, array.name, function.signature);
       if (inputs[*index])
         fail(Refused, "{0} gives {1} a second time", path,
              describeArgument(function, *index));
-      inputs[*index] = std::move(array);
+      read(*index, array.read);
     }
   }
 
   const plait_function_info &function;
+  int rank;
   Inputs inputs;
   /// A literal is parsed once its argument, and so its type, is known.
-  std::vector<std::variant<Array, std::string>> positional;
+  std::vector<std::variant<StoredArray, std::string>> positional;
 };
 } // namespace
 
 Inputs readInputs(ArrayRef<std::string> words,
-                  const plait_function_info &function, bool converts) {
-  InputReader reader(function);
+                  const plait_function_info &function, bool converts,
+                  int rank) {
+  InputReader reader(function, rank);
   for (const std::string &word : words)
     reader.add(word);
   Inputs inputs = reader.finish();

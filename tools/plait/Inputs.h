@@ -12,9 +12,11 @@ namespace plait::tool {
 using Inputs = std::vector<std::optional<Array>>;
 
 /// Arrays that are named after arguments go to those. The others, and
-/// literals, go to the remaining arguments in order.
+/// literals, go to the remaining arguments in order. Of a sharded argument
+/// only the shard of `rank` is read.
 Inputs readInputs(llvm::ArrayRef<std::string> words,
-                  const plait_function_info &function, bool converts);
+                  const plait_function_info &function, bool converts,
+                  int rank = 0);
 
 /// Refuses inputs with gaps.
 std::vector<Array> requireAll(Inputs inputs,

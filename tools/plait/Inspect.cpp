@@ -57,6 +57,31 @@ static std::string machineOf(const plait_variant_info &variant) {
                  variant.cpu);
 }
 
+/// Such as "4 ranks: x = 2, y = 2".
+static std::string formatMesh(const plait_mesh_info &mesh) {
+  std::string text = counted(mesh.ranks, "rank");
+  for (size_t axis = 0; axis < mesh.axis_count; ++axis)
+    text += formatv("{0} {1} = {2}", axis == 0 ? ':' : ',',
+                    mesh.axis_names[axis], mesh.axis_sizes[axis]);
+  return text + (mesh.is_replicated
+                     ? "; each computes all, so any number will do"
+                     : "");
+}
+
+/// Such as "argument 0 (field) is cut by [x, -]".
+static std::vector<std::string>
+formatShardings(StringRef kind, ArrayRef<const plait_tensor_info *> tensors) {
+  std::vector<std::string> texts;
+  for (auto [number, tensor] : enumerate(tensors))
+    if (const plait_sharding_info *sharding = tensor->sharding)
+      texts.push_back(formatv(
+          "{0} {1}{2} is cut by [{3}]", kind, number,
+          *tensor->name ? formatv(" ({0})", tensor->name).str() : "",
+          map_range(ArrayRef(sharding->axes, sharding->ndim),
+                    [](const char *axes) { return *axes ? axes : "-"; })));
+  return texts;
+}
+
 static void printText(const plait_executable_info &info) {
   auto line = [](StringRef label, const Twine &text) {
     outs() << formatv("{0,-9} {1}\n", label, text);
@@ -66,6 +91,14 @@ static void printText(const plait_executable_info &info) {
                        info.producer));
   for (const auto *function : ArrayRef(info.functions, info.function_count)) {
     line("function", function->signature);
+    if (function->mesh)
+      line("mesh", formatMesh(*function->mesh));
+    for (const std::string &text : concat<std::string>(
+             formatShardings("argument",
+                             {function->arguments, function->argument_count}),
+             formatShardings("result",
+                             {function->results, function->result_count})))
+      line("shard", text);
     for (const auto *symbol :
          ArrayRef(function->symbols, function->symbol_count))
       line("bound",
@@ -101,6 +134,26 @@ static json::Value boundToJSON(int64_t bound) {
   return bound == PLAIT_UNBOUNDED ? json::Value(nullptr) : bound;
 }
 
+static json::Value toJSON(const plait_sharding_info *sharding) {
+  if (!sharding)
+    return nullptr;
+  return json::Object{
+      {"parts", json::Array(ArrayRef(sharding->parts, sharding->ndim))},
+      {"axes", json::Array(ArrayRef(sharding->axes, sharding->ndim))},
+      {"shards", json::Array(ArrayRef(sharding->shards, sharding->ranks))},
+      {"stacked", sharding->is_stacked != 0}};
+}
+
+static json::Value toJSON(const plait_mesh_info *mesh) {
+  if (!mesh)
+    return nullptr;
+  return json::Object{
+      {"ranks", mesh->ranks},
+      {"axis_names", json::Array(ArrayRef(mesh->axis_names, mesh->axis_count))},
+      {"axis_sizes", json::Array(ArrayRef(mesh->axis_sizes, mesh->axis_count))},
+      {"replicated", mesh->is_replicated != 0}};
+}
+
 /// A static size is a number, and any other is its expression.
 static json::Value toJSON(const plait_tensor_info *tensor) {
   json::Array shape;
@@ -110,7 +163,8 @@ static json::Value toJSON(const plait_tensor_info *tensor) {
                         : tensor->shape[index]);
   return json::Object{{"name", tensor->name},
                       {"dtype", plait_dtype_name(tensor->dtype)},
-                      {"shape", std::move(shape)}};
+                      {"shape", std::move(shape)},
+                      {"sharding", toJSON(tensor->sharding)}};
 }
 
 static json::Value toJSON(const plait_segment_info *segment) {
@@ -151,6 +205,7 @@ static json::Value toJSON(const plait_function_info *function) {
       {"arguments", listToJSON(function->arguments, function->argument_count)},
       {"results", listToJSON(function->results, function->result_count)},
       {"bounds", std::move(bounds)},
+      {"mesh", toJSON(function->mesh)},
       {"tree",
        expectedToOptional(json::parse(function->tree)).value_or(nullptr)},
       {"scratch_bytes", boundToJSON(function->max_scratch_bytes)},

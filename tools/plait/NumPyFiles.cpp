@@ -82,7 +82,8 @@ static NpyHeader parseHeader(StringRef text, StringRef name) {
   return header;
 }
 
-static void copyColumnMajor(StringRef source, Array &array) {
+static Array transposed(const Array &source) {
+  Array array(source.dtype(), {source.shape().rbegin(), source.shape().rend()});
   const Shape &shape = array.shape();
   size_t width = array.elementBytes();
   for (size_t index = 0; index < array.elementCount(); ++index) {
@@ -92,26 +93,35 @@ static void copyColumnMajor(StringRef source, Array &array) {
       rowMajor = rowMajor * size + rest % size;
       rest /= size;
     }
-    copy(source.substr(index * width, width), &array.bytes()[rowMajor * width]);
+    copy(source.bytes().slice(index * width, width),
+         &array.bytes()[rowMajor * width]);
   }
+  return array;
 }
 
 bool isNpy(StringRef bytes) { return bytes.starts_with(kNpyMagic); }
 
-Array readNpy(MemoryBufferRef file) {
-  StringRef name = file.getBufferIdentifier();
-  StringRef rest = file.getBuffer();
-  if (!rest.consume_front(kNpyMagic))
-    fail(Refused, "{0} is not a .npy file", name);
-  auto take = [&](size_t size) {
-    if (rest.size() < size)
+static Array readNpy(ByteStream &file, uint64_t fileSize, StringRef name,
+                     ChooseBox choose) {
+  uint64_t left = fileSize;
+  auto claim = [&](uint64_t size) {
+    if (left < size)
       fail(Refused, "{0} is truncated: it has {1} bytes and needs {2} more",
-           name, file.getBufferSize(), size - rest.size());
-    return std::exchange(rest, rest.drop_front(size)).take_front(size);
+           name, fileSize, size - left);
+    left -= size;
   };
+  auto take = [&](size_t size) {
+    claim(size);
+    std::string bytes(size, 0);
+    file.read({bytes.data(), size});
+    return bytes;
+  };
+  if (fileSize < kNpyMagic.size() || take(kNpyMagic.size()) != kNpyMagic)
+    fail(Refused, "{0} is not a .npy file", name);
 
-  const uint8_t *both = take(2).bytes_begin();
-  int version = both[0], minor = both[1];
+  std::string both = take(2);
+  int version = static_cast<uint8_t>(both[0]),
+      minor = static_cast<uint8_t>(both[1]);
   if (version < 1 || version > 3 || minor != 0)
     fail(Refused, "{0} has .npy version {1}.{2}; Plait reads 1.0, 2.0 and 3.0",
          name, version, minor);
@@ -125,13 +135,15 @@ Array readNpy(MemoryBufferRef file) {
   if (size < 0)
     fail(Refused, "{0} is damaged: the size of {1} overflows 64 bits", name,
          formatType(header.dtype, header.shape));
-  StringRef data = take(size);
+  claim(size);
 
-  Array array(header.dtype, header.shape);
+  Box box = choose(header.shape);
   if (header.fortranOrder)
-    copyColumnMajor(data, array);
-  else
-    copy(data, array.bytes().begin());
+    for (Shape *sizes : {&header.shape, &box.starts, &box.sizes})
+      std::ranges::reverse(*sizes);
+  Array array = readBox(file, header.dtype, header.shape, box);
+  if (header.fortranOrder)
+    array = transposed(array);
   if (header.bigEndian) {
     size_t width =
         array.elementBytes() / (header.dtype.code == kDLComplex ? 2 : 1);
@@ -140,6 +152,14 @@ Array readNpy(MemoryBufferRef file) {
       std::reverse(next, next + width);
   }
   return array;
+}
+
+StoredArray openNpy(const File &file) {
+  return {"", [file](ChooseBox choose) {
+            MemoryStream bytes(file->getBuffer());
+            return readNpy(bytes, file->getBufferSize(),
+                           file->getBufferIdentifier(), choose);
+          }};
 }
 
 /// Everything that precedes the elements, in version 2 of the format.
@@ -181,66 +201,122 @@ static Archive openArchive(function_ref<zip_source_t *(zip_error_t *)> create,
   return {archive, zip_discard};
 }
 
-static uint64_t statedSizeOf(zip_t *archive, int64_t index) {
+static zip_stat_t describeMember(zip_t *archive, int64_t index) {
   zip_stat_t member;
   zip_stat_init(&member);
   zip_stat_index(archive, index, 0, &member);
-  return member.size;
+  return member;
 }
 
-static NamedArray readMember(zip_t *archive, int64_t index, StringRef path) {
-  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
-      zip_fopen_index(archive, index, 0), zip_fclose);
-  if (!member)
-    fail(Refused, "cannot read {0}: {1}", path, zip_strerror(archive));
-  // The size that the archive states may be damaged, and the checksum is
-  // verified only at the end of the data.
-  constexpr size_t kChunkBytes = 1 << 20;
-  std::string bytes;
-  for (int64_t got = 1; got > 0;) {
-    size_t filled = bytes.size();
-    bytes.resize(filled + std::min(filled + 4096, kChunkBytes));
-    got = zip_fread(member.get(), &bytes[filled], bytes.size() - filled);
-    if (got < 0)
-      fail(Refused, "{0} is damaged: {1}", path,
-           zip_file_strerror(member.get()));
-    bytes.resize(filled + got);
-    if (uint64_t stated = statedSizeOf(archive, index); bytes.size() > stated)
-      fail(Refused, "{0} is damaged: a file in it has more than its {1} bytes",
-           path, stated);
+namespace {
+class MemberStream : public ByteStream {
+public:
+  MemberStream(zip_t *archive, int64_t index, StringRef path)
+      : stated(describeMember(archive, index)), path(path),
+        member(zip_fopen_index(archive, index, 0), zip_fclose) {
+    if (!member)
+      fail(Refused, "cannot read {0}: {1}", path, zip_strerror(archive));
   }
 
-  StringRef name = zip_get_name(archive, index, 0);
-  Array array = readNpy({bytes, (name + " in " + path).str()});
-  name.consume_back(".npy");
-  return {name.str(), std::move(array)};
+  void read(MutableArrayRef<char> target) override {
+    while (!target.empty()) {
+      size_t got = readSome(target);
+      if (got == 0)
+        fail(Refused,
+             "{0} is damaged: a file in it has less than its {1} bytes", path,
+             stated.size);
+      target = target.drop_front(got);
+    }
+  }
+
+  void skip(uint64_t count) override {
+    if (count > 0 && stated.comp_method == ZIP_CM_STORE)
+      position += require(zip_fseek(member.get(), static_cast<int64_t>(count),
+                                    SEEK_CUR)) +
+                  count;
+    else
+      for (; count > 0; count -= std::min(count, spare.size()))
+        read(MutableArrayRef(spare).take_front(count));
+  }
+
+  /// The checksum is verified at the end of the data, if none was skipped.
+  void finish(bool isWhole) {
+    while (isWhole && readSome(spare) > 0) {
+    }
+  }
+
+  const zip_stat_t stated;
+
+private:
+  uint64_t require(int64_t outcome) const {
+    if (outcome < 0)
+      fail(Refused, "{0} is damaged: {1}", path,
+           zip_file_strerror(member.get()));
+    return outcome;
+  }
+
+  size_t readSome(MutableArrayRef<char> target) {
+    size_t got = require(zip_fread(member.get(), target.data(), target.size()));
+    position += got;
+    if (position > stated.size)
+      fail(Refused, "{0} is damaged: a file in it has more than its {1} bytes",
+           path, stated.size);
+    return got;
+  }
+
+  StringRef path;
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member;
+  uint64_t position = 0;
+  std::vector<char> spare = std::vector<char>(size_t{1} << 16);
+};
+} // namespace
+
+static Array readMember(zip_t *archive, int64_t index, StringRef path,
+                        ChooseBox choose) {
+  MemberStream member(archive, index, path);
+  bool isWhole = true;
+  Array array = readNpy(member, member.stated.size,
+                        (member.stated.name + (" in " + path)).str(),
+                        [&](const Shape &shape) {
+                          Box box = choose(shape);
+                          isWhole = box.sizes == shape;
+                          return box;
+                        });
+  member.finish(isWhole);
+  return array;
 }
 
 bool isNpz(StringRef bytes) {
   return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6");
 }
 
-std::vector<NamedArray> readNpz(MemoryBufferRef file) {
-  StringRef path = file.getBufferIdentifier();
-  Archive archive = openArchive(
+std::vector<StoredArray> openNpz(const File &file) {
+  StringRef path = file->getBufferIdentifier();
+  std::shared_ptr<zip_t> archive = openArchive(
       [&](zip_error_t *error) {
-        return zip_source_buffer_create(file.getBufferStart(),
-                                        file.getBufferSize(), 0, error);
+        return zip_source_buffer_create(file->getBufferStart(),
+                                        file->getBufferSize(), 0, error);
       },
       ZIP_RDONLY, path + " is damaged");
-  std::vector<NamedArray> arrays;
+  std::vector<StoredArray> arrays;
   int64_t count = zip_get_num_entries(archive.get(), 0);
   uint64_t total = 0;
   for (int64_t index = 0; index < count; ++index)
-    total = SaturatingAdd(total, statedSizeOf(archive.get(), index));
-  if (total > std::max(kMaxDecompressedBytes, file.getBufferSize()))
+    total = SaturatingAdd(total, describeMember(archive.get(), index).size);
+  if (total > std::max(kMaxDecompressedBytes, file->getBufferSize()))
     fail(Refused,
          "{0} would decompress to {1} bytes, but the limit is {2}; save the "
          "arrays without compression",
          path, total, kMaxDecompressedBytes);
   arrays.reserve(count);
-  for (int64_t index = 0; index < count; ++index)
-    arrays.push_back(readMember(archive.get(), index, path));
+  for (int64_t index = 0; index < count; ++index) {
+    StringRef name = zip_get_name(archive.get(), index, 0);
+    name.consume_back(".npy");
+    arrays.push_back(
+        {name.str(), [file, archive, index, path](ChooseBox choose) {
+           return readMember(archive.get(), index, path, choose);
+         }});
+  }
   return arrays;
 }
 

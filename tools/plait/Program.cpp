@@ -1,6 +1,7 @@
 #include "Program.h"
 
 #include "Failure.h"
+#include "Job.h"
 #include "Terminal.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -168,8 +169,12 @@ Executable loadOrCompile(const Source &source) {
   plait_weights *opened = nullptr;
   check(plait_weights_open(weights.data(), weights.size(), &opened));
   Weights owner(opened);
+  int rank = 0;
+  if (const plait_function_info &function = functionOf(executable, source);
+      function.mesh && function.mesh->needs_mpi)
+    rank = Job(createSession(executable, 1).get(), function).rank();
   plait_executable *bound = nullptr;
-  check(plait_executable_bind_weights(executable.get(), opened, &bound));
+  check(plait_executable_bind_shards(executable.get(), opened, rank, &bound));
   return Executable(bound);
 }
 

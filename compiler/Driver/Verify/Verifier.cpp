@@ -5,6 +5,7 @@
 #include "Driver/Inputs.h"
 #include "Driver/Registration.h"
 #include "Driver/Verify/Signatures.h"
+#include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/SourceLines.h"
 #include "StableHLO/Import/Import.h"
 
@@ -44,8 +45,15 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
                        "in the dialect tensorrt");
     levels.launching.copyOptionValuesFrom(levels.optimized);
     levels.launching.keepLaunches = true;
-    if (succeeded(runStage(*state->sized, Stage::Size, levels.optimized)))
-      state->comparison = Comparison::create(*state->sized, levels);
+    if (failed(runStage(*state->sized, Stage::Size, levels.optimized)))
+      return failure();
+    for (Operation &function : state->sized->getOps())
+      if (auto ranks = stablehlo::Distribution::of(&function);
+          ranks && ranks->needsMPI)
+        return emitError(function.getLoc())
+               << "verify runs one process, but the program needs "
+               << ranks->ranks() << "; export it for a mesh of one device";
+    state->comparison = Comparison::create(*state->sized, levels);
     if (!state->comparison)
       return failure();
     return Finding();

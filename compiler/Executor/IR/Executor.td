@@ -180,6 +180,8 @@ def ExportOp : Executor_Op<"export"> {
     `on_device` numbers those of all these buffers that are the device's. If the function only
     `launches` work there, that can be recorded once and replayed. `uploaded` numbers the host's
     arguments that it copies there, and the first `pinned_scratch` bytes of scratch take downloads.
+    A function for a mesh has a `distribution`, and for each argument and then each result a
+    sharding or a unit.
   }];
   let arguments = (ins StrAttr:$name, StrAttr:$function, TypeAttrOf<FunctionType>:$signature,
                        StrArrayAttr:$argument_names, SizeAttr:$scratch, StrArrayAttr:$targets,
@@ -189,7 +191,9 @@ def ExportOp : Executor_Op<"export"> {
                        OptionalAttr<SizeAttr>:$device_scratch,
                        OptionalAttr<DenseI64ArrayAttr>:$on_device, UnitAttr:$launches,
                        OptionalAttr<DenseI64ArrayAttr>:$uploaded,
-                       OptionalAttr<SizeAttr>:$pinned_scratch);
+                       OptionalAttr<SizeAttr>:$pinned_scratch,
+                       OptionalAttr<DictionaryAttr>:$distribution,
+                       OptionalAttr<ArrayAttr>:$shardings);
   let assemblyFormat = "$name `=` $function attr-dict";
 }
 

@@ -327,9 +327,11 @@ LogicalResult Binder::rewriteSignature() {
     NamedAttribute target(
         plan::kOverwrites,
         builder.getI64IntegerAttr(positions[state] - leaving.count()));
+    NamedAttribute name(stablehlo::kState,
+                        builder.getStringAttr(pathOf(state)));
     if (failed(entry.insertResult(entry.getNumResults(),
                                   entry.getResultTypes()[result],
-                                  builder.getDictionaryAttr(target))))
+                                  builder.getDictionaryAttr({target, name}))))
       return failure();
   }
   exit->eraseOperands(moved);

@@ -2,6 +2,7 @@
 
 #include "Executor/IR/Executor.h"
 #include "Plan/IR/Plan.h"
+#include "StableHLO/IR/Processes.h"
 #include "StableHLO/Import/Import.h"
 
 using namespace mlir;
@@ -42,6 +43,22 @@ static void describeDevice(func::FuncOp entry, ExportOp op) {
   op.setPinnedScratchAttr(entry->getAttrOfType<SizeAttr>(plan::kPinnedScratch));
   op.setDeviceScratchAttr(entry->getAttrOfType<SizeAttr>(plan::kDeviceScratch));
   op.setLaunches(!buffers.empty() && llvm::all_of(entry.front(), onlyLaunches));
+}
+
+static void describeRanks(func::FuncOp entry, ExportOp op) {
+  auto distribution =
+      entry->getAttrOfType<DictionaryAttr>(stablehlo::kDistribution);
+  if (!distribution)
+    return;
+  Builder builder(op);
+  SmallVector<Attribute> shardings;
+  for (unsigned number : llvm::seq(op.getSignature().getNumInputs()))
+    shardings.push_back(entry.getArgAttr(number, stablehlo::kSharding));
+  for (unsigned number : llvm::seq(op.getSignature().getNumResults()))
+    shardings.push_back(entry.getResultAttr(number, stablehlo::kSharding));
+  llvm::replace(shardings, Attribute(), Attribute(builder.getUnitAttr()));
+  op.setDistributionAttr(distribution);
+  op.setShardingsAttr(builder.getArrayAttr(shardings));
 }
 
 void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
@@ -87,8 +104,9 @@ void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
       builder.getDenseI64ArrayAttr(donated),
       entry->getAttrOfType<StringAttr>(stablehlo::kTree),
       decidesSizes ? builder.getArrayAttr(actualSizes) : nullptr, nullptr,
-      nullptr, false, nullptr, nullptr);
+      nullptr, false, nullptr, nullptr, nullptr, nullptr);
   describeDevice(entry, op);
+  describeRanks(entry, op);
   if (Attribute ir = entry->getAttr(kCarriedIR))
     op->setAttr(kCarriedIR, ir);
 }

@@ -72,7 +72,9 @@ static bool onlyMoves(Operation *op) {
   return op->getNumRegions() > 0 || op->hasTrait<OpTrait::IsTerminator>() ||
          isa<BitcastConvertOp, BroadcastInDimOp, ConcatenateOp, CustomCallOp,
              DynamicSliceOp, DynamicUpdateSliceOp, GatherOp, PadOp, ReshapeOp,
-             ReverseOp, SliceOp, TransposeOp>(op);
+             ReverseOp, SliceOp, TransposeOp>(op) ||
+         isa<AllGatherOp, AllToAllOp, ReceiveOp, SendToOp, ShardOp, UnshardOp>(
+             op);
 }
 
 static void setElement(Value tensor, Type element) {

@@ -268,12 +268,27 @@ def ControlFlowToSCFPass : Pass<"stablehlo-control-flow-to-scf"> {
 def ExpandCustomCallsPass : Pass<"stablehlo-expand-custom-calls", "::mlir::ModuleOp"> {
   let summary = "Turns the custom calls that have handlers into calls of the runtime";
   let description = [{
-    The module lists them in `plait.custom_calls`. Each takes and gives one more scalar. Those with
-    side effects hand it from one to the next, through loops and branches, and out of the entry. So
-    later passes need not know of effects: they keep these calls, and their order, as any dataflow.
+    The module lists them in `plait.custom_calls`. Each takes and gives one more scalar, by which
+    `stablehlo-order-effects` orders those with side effects.
 
     ```mlir
     stablehlo.custom_call @print(%x) {has_side_effect = true, plait.handled}
+    ```
+    becomes
+    ```mlir
+    %1 = stablehlo.plait.library_call "custom.call"(%x, %false) options [0] {plait.has_effect}
+    ```
+  }];
+}
+
+def OrderEffectsPass : Pass<"stablehlo-order-effects", "::mlir::ModuleOp"> {
+  let summary = "Turns the order of the library calls that have effects into dataflow";
+  let description = [{
+    They hand a scalar from one to the next, through loops and branches, and out of the entry. So
+    later passes need not know of effects: they keep these calls, and their order, as any dataflow.
+
+    ```mlir
+    %1 = stablehlo.plait.library_call "custom.call"(%x, %false) options [0] {plait.has_effect}
     return
     ```
     becomes

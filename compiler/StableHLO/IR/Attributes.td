@@ -190,4 +190,17 @@ def ReplicaGroupMeshAxes : Stablehlo_Attr<"ReplicaGroupMeshAxes", "replica_group
   let genVerifyDecl = 1;
 }
 
+def Sharding : Stablehlo_Attr<"Sharding", "plait_sharding"> {
+  let summary = "Which part of a tensor each rank holds";
+  let description = [{
+    Each dimension is cut into equal `parts`, and `axes` says in words by which axes of the mesh.
+    Each row of `holders` is one copy of the tensor: the ranks that have its shards, in row-major
+    order.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$parts, "::mlir::ArrayAttr":$axes,
+                        "::mlir::DenseIntElementsAttr":$holders);
+  let assemblyFormat = "`<` $parts $axes $holders `>`";
+  let genVerifyDecl = 1;
+}
+
 #endif

@@ -1,3 +1,4 @@
+#include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/Verify.h"
 
 using namespace mlir;
@@ -21,6 +22,27 @@ LogicalResult ReinterpretOp::verify() {
     return success();
   return emitOpError() << "needs types of equally many bytes, but has " << from
                        << " and " << getType();
+}
+
+static LogicalResult verifyShard(Operation *op, ShardingAttr sharding,
+                                 Value whole, Value shard) {
+  Check check(op);
+  ArrayRef<int64_t> parts = sharding.getParts();
+  if (check.rank("the whole", whole, std::ssize(parts)) ||
+      check.element("the shard", shard, whole))
+    return failure();
+  FailureOr<RankedTensorType> expected =
+      shardTypeOf(typeOf(whole), sharding, op->getLoc());
+  return failure(failed(expected) ||
+                 check.shape("the shard", shard, expected->getShape()));
+}
+
+LogicalResult ShardOp::verify() {
+  return verifyShard(*this, getSharding(), getOperand(), getResult());
+}
+
+LogicalResult UnshardOp::verify() {
+  return verifyShard(*this, getSharding(), getResult(), getOperand());
 }
 
 } // namespace plait::stablehlo

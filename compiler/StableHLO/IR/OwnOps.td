@@ -1,4 +1,4 @@
-// Ops that the specification lacks. Passes make them once sizes are known.
+// Ops that the specification lacks. Import and the passes make them.
 
 include "StableHLO/IR/Base.td"
 
@@ -47,6 +47,31 @@ def DequantizeOp : ElementwiseOp<"plait.dequantize"> {
   let summary = "(operand - zero_point) * scale";
   let arguments = (ins IntTensor:$operand, FloatTensor:$scale, IntTensor:$zero_point);
   let results = (outs FloatTensor:$result);
+}
+
+class ShardingOp<string mnemonic> : Stablehlo_Op<mnemonic> {
+  let arguments = (ins Tensor:$operand, Sharding:$sharding);
+  let results = (outs Tensor:$result);
+  let assemblyFormat = "$operand `by` $sharding attr-dict `:` type($operand) `to` type($result)";
+}
+
+def ShardOp : ShardingOp<"plait.shard"> {
+  let summary = "This rank's part of a tensor that every rank has whole";
+}
+
+def UnshardOp : ShardingOp<"plait.unshard"> {
+  let summary = "The whole tensor of which each rank has a part";
+}
+
+def SendToOp : Stablehlo_Op<"plait.send", []> {
+  let summary = "A `send` of one tensor between pairs of ranks, without tokens";
+  let arguments = (ins Tensor:$operand, I32Attr:$channel, I64ElementsAttr:$source_target_pairs);
+}
+
+def ReceiveOp : Stablehlo_Op<"plait.receive", []> {
+  let summary = "The `recv` that matches it. A rank that is no target gets zeros";
+  let arguments = (ins I32Attr:$channel, I64ElementsAttr:$source_target_pairs);
+  let results = (outs Tensor:$result);
 }
 
 // Not speculatable: it can fail, and its library need not be there while compiling.

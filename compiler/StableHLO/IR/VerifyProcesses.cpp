@@ -45,10 +45,30 @@ static ParseResult checkChannel(Op op, ChannelType withHost) {
                          isHost ? withHost : DeviceToDevice);
 }
 
+static ParseResult checkPairs(Operation *op, DenseIntElementsAttr pairs) {
+  Check check(op);
+  if (check.extents("the shape of source_target_pairs",
+                    pairs.getType().getShape(), {ShapedType::kDynamic, 2}))
+    return failure();
+  std::array<SmallVector<int64_t>, 2> ends;
+  for (auto [index, id] : llvm::enumerate(pairs.getValues<int64_t>()))
+    ends[index % 2].push_back(id);
+  return failure(check.distinctIds("the sources", ends[0]) ||
+                 check.distinctIds("the targets", ends[1]));
+}
+
 LogicalResult SendOp::verify() { return checkChannel(*this, DeviceToHost); }
 
 LogicalResult RecvOp::verify() {
   return failure(checkChannel(*this, HostToDevice) || checkReceived(*this));
+}
+
+LogicalResult SendToOp::verify() {
+  return checkPairs(*this, getSourceTargetPairs());
+}
+
+LogicalResult ReceiveOp::verify() {
+  return checkPairs(*this, getSourceTargetPairs());
 }
 
 static ParseResult checkMesh(Operation *op, Attribute mesh) {
@@ -221,16 +241,7 @@ LogicalResult CollectiveReduceOp::verify() {
 }
 
 LogicalResult CollectivePermuteOp::verify() {
-  Check check(*this);
-  DenseIntElementsAttr pairs = getSourceTargetPairs();
-  if (check.extents("the shape of source_target_pairs",
-                    pairs.getType().getShape(), {ShapedType::kDynamic, 2}))
-    return failure();
-  std::array<SmallVector<int64_t>, 2> ends;
-  for (auto [index, id] : llvm::enumerate(pairs.getValues<int64_t>()))
-    ends[index % 2].push_back(id);
-  return failure(check.distinctIds("the sources", ends[0]) ||
-                 check.distinctIds("the targets", ends[1]) ||
+  return failure(checkPairs(*this, getSourceTargetPairs()) ||
                  checkShapes(*this, getOperand()));
 }
 

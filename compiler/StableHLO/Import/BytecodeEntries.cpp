@@ -33,10 +33,15 @@ const std::array<Layouts, 2> kQuant = {{
     {{4, "nTT"}, {5, "nTTnnn[n[n"}}}};
 /// The codes that are left out refer to nothing, or VhloEncoding refuses them.
 const std::array<Layouts, 2> kVhlo = {{
-    {{1, "[A"}, {6, "{A"}, {8, "T"}, {9, "T"}, {15, "T"}, {17, "T"}, {22, "A"},
+    {{1, "[A"}, {6, "{A"}, {8, "T"}, {9, "T"}, {15, "T"}, {17, "T"}, {22, "A[A"},
      {23, "AA"}, {24, "A"}, {25, "AO"}},
     {{1, "T"}, {8, "[T[T"}, {20, "[nT"}, {21, "A[nT"}, {23, "[T"}, {24, "nTT"},
      {25, "T"}, {30, "nTT"}, {41, "[nT"}, {42, "[T"}}}};
+/// The codes that are left out refer to nothing, or are skipped.
+const std::array<Layouts, 2> kShardy = {{
+    {{0, "[A"}, {2, "[A[n"}, {4, "nO"}, {5, "[A"}, {6, "A[A[A"}, {7, "[A"},
+     {15, "A[A[A[A"}, {16, "[A"}},
+    {}}};
 // clang-format on
 
 class EntryChecker {
@@ -73,16 +78,17 @@ private:
   };
 
   static StringRef layoutOf(Entry &entry, Kind kind) {
-    // Their attributes are skipped whole.
-    if (entry.dialect == "sdy" || entry.dialect == "sparse_tensor")
+    // Its attributes are skipped whole.
+    if (entry.dialect == "sparse_tensor")
       return "";
     uint64_t code = entry.bytes.number();
     for (auto [dialect, layouts] : {std::pair("builtin", &kBuiltin),
                                     {"quant", &kQuant},
+                                    {"sdy", &kShardy},
                                     {"vhlo", &kVhlo}})
       if (entry.dialect == dialect && (*layouts)[kind].contains(code))
         return (*layouts)[kind].at(code);
-    if (entry.dialect != "vhlo")
+    if (entry.dialect != "vhlo" && entry.dialect != "sdy")
       entry.bytes.refuse(formatv(
           "the StableHLO bytecode has {0} with code {1} of the dialect '{2}'; "
           "it is damaged, or that is not supported yet",

@@ -8,5 +8,5 @@ add_dependencies(PlaitCompiler PlaitJaxExportSchema)
 
 target_sources(PlaitCompiler PRIVATE
   BytecodeCheck.cpp BytecodeEntries.cpp BytecodeOps.cpp ForeignAttributes.cpp ForeignDialects.cpp
-  Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp TextCheck.cpp Vhlo.cpp
-  VhloEncoding.cpp VhloOps.cpp)
+  Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp ShardyBytecode.cpp
+  ShardySyntax.cpp TextCheck.cpp Vhlo.cpp VhloEncoding.cpp VhloOps.cpp)

@@ -40,7 +40,7 @@ struct SkippedBytecode : BytecodeDialectInterface {
   explicit SkippedBytecode(Dialect *dialect)
       : BytecodeDialectInterface(dialect) {}
 
-  Attribute readAttribute(DialectBytecodeReader &reader) const final {
+  Attribute readAttribute(DialectBytecodeReader &reader) const override {
     return skipAttribute(reader);
   }
   std::unique_ptr<DialectVersion>
@@ -50,18 +50,21 @@ struct SkippedBytecode : BytecodeDialectInterface {
   }
 };
 
-/// Takes any op in generic form, and any attribute, of which it keeps only the
-/// dialect's name.
+struct ShardyBytecode : SkippedBytecode {
+  using SkippedBytecode::SkippedBytecode;
+
+  Attribute readAttribute(DialectBytecodeReader &reader) const final {
+    return readShardyAttribute(reader);
+  }
+};
+
+/// Takes any op in generic form.
 struct ForeignDialect : Dialect {
   ForeignDialect(StringRef name, MLIRContext *context, TypeID id)
       : Dialect(name, context, id) {
     allowUnknownOperations();
-    addInterfaces<SkippedBytecode>();
   }
 
-  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
-    return StringAttr::get(getContext(), getNamespace());
-  }
   std::optional<ParseOpHook> getParseOperationHook(StringRef name) const final {
     if (OpParser parser = findShardyParser(name))
       return ParseOpHook(*parser);
@@ -73,16 +76,29 @@ struct ShardyDialect : ForeignDialect {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ShardyDialect)
   explicit ShardyDialect(MLIRContext *context)
       : ForeignDialect(getDialectNamespace(), context,
-                       TypeID::get<ShardyDialect>()) {}
+                       TypeID::get<ShardyDialect>()) {
+    addInterfaces<ShardyBytecode>();
+  }
   static StringRef getDialectNamespace() { return "sdy"; }
+
+  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
+    return parseShardyAttribute(parser);
+  }
 };
 
 struct SparseTensorDialect : ForeignDialect {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SparseTensorDialect)
   explicit SparseTensorDialect(MLIRContext *context)
       : ForeignDialect(getDialectNamespace(), context,
-                       TypeID::get<SparseTensorDialect>()) {}
+                       TypeID::get<SparseTensorDialect>()) {
+    addInterfaces<SkippedBytecode>();
+  }
   static StringRef getDialectNamespace() { return "sparse_tensor"; }
+
+  /// Of an attribute it keeps only its own name.
+  Attribute parseAttribute(DialectAsmParser &, Type) const override {
+    return StringAttr::get(getContext(), getNamespace());
+  }
 };
 
 } // namespace

@@ -1,4 +1,4 @@
-// Stand-ins for the other dialects that JAX writes: enough to read past
+// Stand-ins for the other dialects that JAX writes: enough to read
 // Shardy's annotations, and to refuse sparse tensors by name.
 
 #pragma once

@@ -14,7 +14,8 @@ constexpr llvm::StringLiteral kTree = "plait.tree";
 constexpr llvm::StringLiteral kSpace = "plait.space";
 /// On the module: the names of the targets, unless the options name some.
 constexpr llvm::StringLiteral kTargets = "plait.targets";
-/// On each of its last arguments: it is state, with this name.
+/// On each of its last arguments: it is state, with this name. On a result: it
+/// is that state's next value.
 constexpr llvm::StringLiteral kState = "executor.state";
 /// On an argument that is state: its first value, unless that is zero.
 constexpr llvm::StringLiteral kFirstValue = "executor.first_value";

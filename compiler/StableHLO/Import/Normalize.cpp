@@ -4,11 +4,13 @@
 #include "StableHLO/IR/InBounds.h"
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
+#include "StableHLO/IR/Processes.h"
 #include "StableHLO/Import/ForeignAttributes.h"
 #include "StableHLO/Import/ForeignDialects.h"
 #include "StableHLO/Import/Readers.h"
 #include "StableHLO/Import/Shardy.h"
 #include "StableHLO/Legalize/ShapeOperands.h"
+#include "StableHLO/Shapes/CustomCalls.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 
@@ -22,6 +24,7 @@ static bool isHintOrMark(NamedAttribute attribute) {
   StringRef name = attribute.getName();
   return name.starts_with("sdy.") || name.starts_with("executor.") ||
          name.starts_with("kernel.") || name == kInBounds ||
+         name == kHasEffect || name == kDistribution ||
          llvm::is_contained<StringRef>({"mhlo.sharding", "mhlo.layout_mode",
                                         "output_operand_aliases",
                                         "result_accuracy", "result_tilings"},
@@ -223,8 +226,8 @@ LogicalResult normalize(ModuleOp module) {
   if (module->getNumRegions() != 1 || !module->getRegion(0).hasOneBlock())
     return verify(module);
 
-  if (failed(checkEach(module, checkDepth)) ||
-      failed(removeShardings(module)) || failed(checkEach(module, checkOp)) ||
+  if (failed(checkEach(module, checkDepth)) || failed(adoptShardings(module)) ||
+      failed(checkEach(module, checkOp)) ||
       failed(checkEach(module, checkTypes)) || failed(verify(module)) ||
       failed(checkEach(module, checkSteps)) ||
       failed(checkEach(module, checkConstant)) ||

@@ -2,128 +2,18 @@
 
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/IR/Processes.h"
-#include "llvm/ADT/StringSwitch.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
 
-/// Where the parser leaves the number of devices in a mesh.
-constexpr llvm::StringLiteral kMeshSize = "size";
-
-static bool skipToken(OpAsmParser &parser) {
-  std::string word;
-  StringAttr symbol;
-  int64_t number = 0;
-  return !parser.parseOptionalLSquare() || !parser.parseOptionalRSquare() ||
-         !parser.parseOptionalLBrace() || !parser.parseOptionalRBrace() ||
-         !parser.parseOptionalLParen() || !parser.parseOptionalRParen() ||
-         !parser.parseOptionalComma() || !parser.parseOptionalColon() ||
-         !parser.parseOptionalQuestion() ||
-         !parser.parseOptionalKeywordOrString(&word) ||
-         !parser.parseOptionalSymbolName(symbol) ||
-         parser.parseOptionalInteger(number).has_value();
-}
-
-/// Skips `<...>`, as in `<@mesh, [{"x", ?}p1, {}], replicated={"y":(1)2}>`.
-/// Returns the product of the sizes in it, if it is a mesh such as `<["x"=2]>`.
-static FailureOr<int64_t> skipAngles(OpAsmParser &parser) {
-  if (parser.parseLess())
-    return failure();
-  uint32_t devices = 1;
-  while (parser.parseOptionalGreater()) {
-    if (uint32_t size = 1; succeeded(parser.parseOptionalEqual())) {
-      std::ignore = parser.parseOptionalInteger(size);
-      devices = llvm::SaturatingMultiply(devices, size);
-    } else if (!skipToken(parser)) {
-      return parser.emitError(parser.getCurrentLocation(),
-                              "expected '>' to end the sharding");
-    }
-  }
-  return int64_t{devices};
-}
-
-static ParseResult parseMesh(OpAsmParser &parser, OperationState &state) {
-  StringAttr name;
-  if (parser.parseSymbolName(name) || parser.parseEqual())
-    return failure();
-  FailureOr<int64_t> size = skipAngles(parser);
-  if (failed(size) || parser.parseOptionalAttrDict(state.attributes))
-    return failure();
-  state.addAttribute(kMeshSize, parser.getBuilder().getI64IntegerAttr(*size));
-  return success();
-}
-
-static ParseResult parseConstraint(OpAsmParser &parser, OperationState &state) {
-  OpAsmParser::UnresolvedOperand operand;
-  Type &type = state.types.emplace_back();
-  return failure(parser.parseOperand(operand) || failed(skipAngles(parser)) ||
-                 parser.parseOptionalAttrDict(state.attributes) ||
-                 parser.parseColonType(type) ||
-                 parser.resolveOperand(operand, type, state.operands));
-}
-
-/// `%x group_id=0 : type`
-static ParseResult parseGroup(OpAsmParser &parser, OperationState &state) {
-  OpAsmParser::UnresolvedOperand operand;
-  int64_t group = 0;
-  Type type;
-  return failure(parser.parseOperand(operand) ||
-                 parser.parseKeyword("group_id") || parser.parseEqual() ||
-                 parser.parseInteger(group) ||
-                 parser.parseOptionalAttrDict(state.attributes) ||
-                 parser.parseColonType(type) ||
-                 parser.resolveOperand(operand, type, state.operands));
-}
-
-static ParseResult parseReturn(OpAsmParser &parser, OperationState &state) {
-  SmallVector<OpAsmParser::UnresolvedOperand> operands;
-  SmallVector<Type> types;
-  return failure(parser.parseOperandList(operands) ||
-                 parser.parseOptionalAttrDict(state.attributes) ||
-                 parser.parseOptionalColonTypeList(types) ||
-                 parser.resolveOperands(operands, types, parser.getNameLoc(),
-                                        state.operands));
-}
-
-/// `(%x) in_shardings=[<...>] out_shardings=[<...>] manual_axes={"x"}
-/// (%shard: type) {...} : (type) -> type`
-static ParseResult parseManual(OpAsmParser &parser, OperationState &state) {
-  using Delimiter = AsmParser::Delimiter;
-  auto skipShardings = [&](StringRef name) -> ParseResult {
-    return failure(parser.parseKeyword(name) || parser.parseEqual() ||
-                   parser.parseCommaSeparatedList(Delimiter::Square, [&] {
-                     return LogicalResult(skipAngles(parser));
-                   }));
-  };
-  SmallVector<OpAsmParser::UnresolvedOperand> operands;
-  SmallVector<OpAsmParser::Argument> shards;
-  std::string axis;
-  FunctionType type;
-  if (parser.parseOperandList(operands, Delimiter::Paren) ||
-      skipShardings("in_shardings") || skipShardings("out_shardings") ||
-      parser.parseKeyword("manual_axes") || parser.parseEqual() ||
-      parser.parseCommaSeparatedList(
-          Delimiter::Braces, [&] { return parser.parseString(&axis); }) ||
-      parser.parseArgumentList(shards, Delimiter::Paren, /*allowType=*/true) ||
-      parser.parseRegion(*state.addRegion(), shards) ||
-      parser.parseOptionalAttrDict(state.attributes) ||
-      parser.parseColonType(type))
-    return failure();
-  state.addTypes(type.getResults());
-  return parser.resolveOperands(operands, type.getInputs(), parser.getNameLoc(),
-                                state.operands);
-}
-
-OpParser findShardyParser(StringRef name) {
-  return llvm::StringSwitch<OpParser>(name)
-      .Case("sdy.mesh", parseMesh)
-      .Case("sdy.sharding_constraint", parseConstraint)
-      .Case("sdy.reshard", parseConstraint)
-      .Case("sdy.sharding_group", parseGroup)
-      .Case("sdy.manual_computation", parseManual)
-      .Case("sdy.return", parseReturn)
-      .Default(nullptr);
+Attribute getShardyStandIn(Attribute mesh, ArrayAttr dimensions,
+                           ArrayAttr unreduced) {
+  return DictionaryAttr::get(
+      mesh.getContext(),
+      {{"mesh", mesh}, {"dimensions", dimensions}, {"unreduced", unreduced}});
 }
 
 static bool isNamed(Operation *op, ArrayRef<StringRef> names) {
@@ -140,69 +30,305 @@ static bool isAnnotation(Operation *op) {
          isNamed(op, {"sdy.mesh", "sdy.reshard", "sdy.sharding_constraint"});
 }
 
-static LogicalResult inlineManual(Operation *op, int64_t devices) {
-  if (devices > 1)
-    return refuseProcesses(op->getLoc(), op->getName().getStringRef(), devices);
-  Block *body = op->getNumRegions() == 1 && op->getRegion(0).hasOneBlock()
-                    ? &op->getRegion(0).front()
-                    : nullptr;
-  if (!body || body->empty() || !isNamed(&body->back(), {"sdy.return"}) ||
-      body->back().getNumResults() != 0 ||
-      !llvm::equal(body->getArgumentTypes(), op->getOperandTypes()) ||
-      !llvm::equal(body->back().getOperandTypes(), op->getResultTypes()))
-    return emitError(op->getLoc())
-           << "on one device, the body of sdy.manual_computation must take its "
-              "operands and return its results";
-  for (auto [shard, whole] : llvm::zip(body->getArguments(), op->getOperands()))
-    shard.replaceAllUsesWith(whole);
-  op->replaceAllUsesWith(body->back().getOperands());
-  body->back().erase();
-  op->getBlock()->getOperations().splice(op->getIterator(),
-                                         body->getOperations());
+namespace {
+
+using Axes = SmallVector<AxisRefAttr>;
+
+/// How a value lies on the ranks.
+struct Layout {
+  /// Null if the mesh is not that of the whole program.
+  ShardingAttr sharding;
+  /// The groups of ranks that each hold one term of a sum. Null if none do.
+  DenseIntElementsAttr addends;
+};
+
+class Adopter {
+public:
+  explicit Adopter(ModuleOp module)
+      : module(module), b(module.getLoc(), module) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult readMeshes();
+  MeshAttr meshOf(Attribute meshOrName) const;
+  /// Only the `manual` axes count, or all if that is null.
+  FailureOr<Layout> layoutOf(Attribute sharding, ArrayAttr manual);
+  FailureOr<Value> enter(Value whole, Type type,
+                         const FailureOr<Layout> &layout);
+  FailureOr<Value> leave(Value shard, Type type,
+                         const FailureOr<Layout> &layout);
+  LogicalResult inlineManual(Operation *op);
+  LogicalResult adopt(Operation *op);
+  LogicalResult keepDeclared(func::FuncOp function);
+  void describeModule();
+
+  ModuleOp module;
+  ImplicitLocOpBuilder b;
+  DenseMap<Attribute, MeshAttr> meshes;
+  int64_t devices = 1;
+  MeshAttr mainMesh;
+  bool hasManualCode = false;
+  DenseSet<StringRef> manualAxes;
+};
+
+LogicalResult Adopter::readMeshes() {
+  if (auto partitions = module->getAttrOfType<IntegerAttr>(kPartitionCount))
+    devices = partitions.getValue().getLimitedValue(INT64_MAX);
+  for (Operation &op : module.getOps()) {
+    auto mesh = op.getAttrOfType<MeshAttr>("mesh");
+    if (!mesh || !isNamed(&op, {"sdy.mesh"}))
+      continue;
+    FailureOr<int64_t> count = countDevices(mesh, op.getLoc());
+    if (failed(count))
+      return failure();
+    meshes[op.getAttr("sym_name")] = mesh;
+    if (*count > devices ||
+        (*count == devices && !mainMesh && !mesh.getAxes().empty()))
+      mainMesh = mesh;
+    devices = std::max(devices, *count);
+  }
   return success();
 }
 
-LogicalResult removeShardings(ModuleOp module) {
-  Builder builder(module);
-  auto partitions = module->getAttrOfType<IntegerAttr>(kPartitionCount);
-  int64_t devices =
-      partitions ? partitions.getValue().getLimitedValue(INT64_MAX) : 1;
-  bool hasMesh = false;
-  for (Operation &op : module.getOps()) {
-    if (!isNamed(&op, {"sdy.mesh"}))
-      continue;
-    hasMesh = true;
-    if (auto size = op.getAttrOfType<IntegerAttr>(kMeshSize))
-      devices = std::max<int64_t>(devices,
-                                  size.getValue().getLimitedValue(INT64_MAX));
-  }
-  if (devices > 1)
-    module->setAttr(kPartitionCount, builder.getI64IntegerAttr(devices));
-
-  auto remove = [&](Operation *op) -> WalkResult {
-    // The module's count of partitions now says all that matters of the mesh.
-    if (auto groups =
-            op->getAttrOfType<ReplicaGroupMeshAxesAttr>("replica_groups");
-        groups && hasMesh)
-      op->setAttr("replica_groups",
-                  ReplicaGroupMeshAxesAttr::get(
-                      op->getContext(), MeshAttr::get(op->getContext(), {}, {}),
-                      groups.getAxes()));
-    if (isNamed(op, {"sdy.manual_computation"})) {
-      if (failed(inlineManual(op, devices)))
-        return failure();
-    } else if (isAnnotation(op) &&
-               llvm::equal(op->getOperandTypes(), op->getResultTypes())) {
-      op->replaceAllUsesWith(op->getOperands());
-    } else if (!isNamed(op, {"sdy.sharding_group"})) {
-      return success();
-    }
-    // An op that uses its own result is left for the verifier.
-    if (op->use_empty())
-      op->erase();
-    return success();
-  };
-  return failure(module.walk(remove).wasInterrupted());
+MeshAttr Adopter::meshOf(Attribute meshOrName) const {
+  if (auto name = dyn_cast_or_null<FlatSymbolRefAttr>(meshOrName))
+    return meshes.lookup(name.getAttr());
+  return dyn_cast_or_null<MeshAttr>(meshOrName);
 }
+
+std::optional<Axes> axesIn(Attribute list, ArrayAttr manual) {
+  auto array = dyn_cast_or_null<ArrayAttr>(list);
+  if (!array || !llvm::all_of(array, llvm::IsaPred<AxisRefAttr>))
+    return std::nullopt;
+  return llvm::filter_to_vector(
+      array.getAsRange<AxisRefAttr>(), [&](AxisRefAttr axis) {
+        return !manual ||
+               llvm::is_contained(
+                   manual, StringAttr::get(axis.getContext(), axis.getName()));
+      });
+}
+
+FailureOr<Layout> Adopter::layoutOf(Attribute sharding, ArrayAttr manual) {
+  auto refuse = [&] {
+    return b.emitError("a sharding is damaged, or its mesh is not defined, or "
+                       "it is of a kind that is not supported yet");
+  };
+  auto fields = dyn_cast<DictionaryAttr>(sharding);
+  MeshAttr mesh = fields ? meshOf(fields.get("mesh")) : nullptr;
+  if (!mesh || !fields.getAs<ArrayAttr>("dimensions"))
+    return refuse();
+  FailureOr<int64_t> count = countDevices(mesh, b.getLoc());
+  if (failed(count))
+    return failure();
+  if (*count == 1)
+    return Layout();
+  if (*count != devices)
+    return b.emitError() << "a mesh has " << *count
+                         << " devices, but the program has " << devices;
+  if (manual && !std::exchange(hasManualCode, true))
+    mainMesh = mesh;
+
+  Axes all;
+  SmallVector<int64_t> parts;
+  SmallVector<Attribute> names;
+  for (Attribute dimension : fields.getAs<ArrayAttr>("dimensions")) {
+    std::optional<Axes> axes = axesIn(dimension, manual);
+    if (!axes)
+      return refuse();
+    FailureOr<RankTable> groups = groupsAlong(mesh, *axes, b.getLoc());
+    if (failed(groups))
+      return failure();
+    parts.push_back(std::ssize(groups->front()));
+    names.push_back(b.getStringAttr(llvm::join(
+        llvm::map_range(*axes, [](AxisRefAttr x) { return x.getName(); }),
+        "*")));
+    all.append(*axes);
+  }
+  std::optional<Axes> unreduced = axesIn(fields.get("unreduced"), manual);
+  if (!unreduced)
+    return refuse();
+  FailureOr<RankTable> holders = groupsAlong(mesh, all, b.getLoc());
+  FailureOr<RankTable> addends = groupsAlong(mesh, *unreduced, b.getLoc());
+  if (failed(holders) || failed(addends))
+    return failure();
+  return Layout{b.getAttr<ShardingAttr>(b.getDenseI64ArrayAttr(parts),
+                                        b.getArrayAttr(names),
+                                        getRankTable(b.getContext(), *holders)),
+                unreduced->empty() ? nullptr
+                                   : getRankTable(b.getContext(), *addends)};
+}
+
+LogicalResult requireType(Value value, Type type, Location location) {
+  if (value.getType() == type)
+    return success();
+  return emitError(location)
+         << "sdy.manual_computation turns " << value.getType() << " into "
+         << type << ", although no axis divides it";
+}
+
+/// With any channel but 0, an op's ids are those of partitions.
+ChannelHandleAttr betweenPartitions(MLIRContext *context) {
+  return ChannelHandleAttr::get(context, /*handle=*/1, /*type=*/0);
+}
+
+FailureOr<Value> Adopter::enter(Value whole, Type type,
+                                const FailureOr<Layout> &layout) {
+  if (failed(layout))
+    return failure();
+  Value shard = whole;
+  if (isSplit(layout->sharding))
+    shard = ShardOp::create(b, type, whole, layout->sharding);
+  else if (failed(requireType(whole, type, b.getLoc())))
+    return failure();
+  if (!layout->addends)
+    return shard;
+  // The first of each group keeps the value, and the others get zeros.
+  RankTable keepers;
+  for (const auto &group : rowsOf(layout->addends))
+    keepers.push_back({group.front(), group.front()});
+  return Value(CollectivePermuteOp::create(
+      b, type, shard, getRankTable(b.getContext(), keepers),
+      betweenPartitions(b.getContext())));
+}
+
+FailureOr<Value> Adopter::leave(Value shard, Type type,
+                                const FailureOr<Layout> &layout) {
+  if (failed(layout))
+    return failure();
+  if (layout->addends) {
+    auto sum =
+        AllReduceOp::create(b, shard.getType(), shard,
+                            /*use_global_device_ids=*/true, layout->addends,
+                            betweenPartitions(b.getContext()));
+    fillWithSum(sum.getComputation(), getElementTypeOrSelf(shard));
+    shard = sum.getResult(0);
+  }
+  if (isSplit(layout->sharding))
+    return Value(UnshardOp::create(b, type, shard, layout->sharding));
+  if (failed(requireType(shard, type, b.getLoc())))
+    return failure();
+  return shard;
+}
+
+LogicalResult Adopter::inlineManual(Operation *op) {
+  Block *body = op->getNumRegions() == 1 && op->getRegion(0).hasOneBlock()
+                    ? &op->getRegion(0).front()
+                    : nullptr;
+  auto ins = op->getAttrOfType<ArrayAttr>("in_shardings"),
+       outs = op->getAttrOfType<ArrayAttr>("out_shardings"),
+       manual = op->getAttrOfType<ArrayAttr>("manual_axes");
+  if (!body || body->empty() || !isNamed(&body->back(), {"sdy.return"}) ||
+      body->back().getNumResults() != 0 || !ins || !outs || !manual ||
+      !llvm::all_of(manual, llvm::IsaPred<StringAttr>) ||
+      !llvm::all_equal<size_t>(
+          {ins.size(), op->getNumOperands(), body->getNumArguments()}) ||
+      !llvm::all_equal<size_t>(
+          {outs.size(), op->getNumResults(), body->back().getNumOperands()}))
+    return b.emitError("the body of sdy.manual_computation must take its "
+                       "operands and return its results, each with a sharding");
+  manualAxes.insert_range(manual.getAsValueRange<StringAttr>());
+
+  b.setInsertionPoint(op);
+  for (auto [whole, shard, sharding] :
+       llvm::zip(op->getOperands(), body->getArguments(), ins)) {
+    FailureOr<Value> inner =
+        enter(whole, shard.getType(), layoutOf(sharding, manual));
+    if (failed(inner))
+      return failure();
+    shard.replaceAllUsesWith(*inner);
+  }
+  Operation *end = &body->back();
+  op->getBlock()->getOperations().splice(op->getIterator(),
+                                         body->getOperations());
+  for (auto [whole, shard, sharding] :
+       llvm::zip(op->getResults(), end->getOperands(), outs)) {
+    FailureOr<Value> outer =
+        leave(shard, whole.getType(), layoutOf(sharding, manual));
+    if (failed(outer))
+      return failure();
+    whole.replaceAllUsesWith(*outer);
+  }
+  end->erase();
+  return success();
+}
+
+LogicalResult Adopter::adopt(Operation *op) {
+  b.setLoc(op->getLoc());
+  if (auto groups =
+          op->getAttrOfType<ReplicaGroupMeshAxesAttr>("replica_groups"))
+    if (MeshAttr mesh = meshOf(groups.getMesh()))
+      op->setAttr("replica_groups",
+                  b.getAttr<ReplicaGroupMeshAxesAttr>(mesh, groups.getAxes()));
+  if (isNamed(op, {"sdy.manual_computation"})) {
+    if (failed(inlineManual(op)))
+      return failure();
+  } else if (isAnnotation(op) &&
+             llvm::equal(op->getOperandTypes(), op->getResultTypes())) {
+    op->replaceAllUsesWith(op->getOperands());
+  } else if (!isNamed(op, {"sdy.sharding_group"})) {
+    return success();
+  }
+  // An op that uses its own result is left for the verifier.
+  if (op->use_empty())
+    op->erase();
+  return success();
+}
+
+LogicalResult Adopter::keepDeclared(func::FuncOp function) {
+  b.setLoc(function.getLoc());
+  for (StringAttr name :
+       {function.getArgAttrsAttrName(), function.getResAttrsAttrName()}) {
+    auto all = function->getAttrOfType<ArrayAttr>(name);
+    if (!all || !llvm::all_of(all, llvm::IsaPred<DictionaryAttr>))
+      continue;
+    SmallVector<Attribute> kept;
+    for (NamedAttrList attributes : all.getAsRange<DictionaryAttr>()) {
+      if (Attribute declared = attributes.get("sdy.sharding")) {
+        FailureOr<Layout> layout = layoutOf(declared, /*manual=*/nullptr);
+        if (failed(layout))
+          return failure();
+        if (layout->sharding)
+          attributes.set(kSharding, layout->sharding);
+      }
+      kept.push_back(attributes.getDictionary(b.getContext()));
+    }
+    function->setAttr(name, b.getArrayAttr(kept));
+  }
+  return success();
+}
+
+void Adopter::describeModule() {
+  if (devices > 1)
+    module->setAttr(kPartitionCount, b.getI64IntegerAttr(devices));
+  if (hasManualCode)
+    module->setAttr(kHasManualCode, b.getUnitAttr());
+  if (!mainMesh)
+    return;
+  module->setAttr(kMesh, mainMesh);
+  SmallVector<StringRef> automatic;
+  for (MeshAxisAttr axis : mainMesh.getAxes())
+    if (axis.getSize() > 1 && !manualAxes.contains(axis.getName()))
+      automatic.push_back(axis.getName());
+  if (!automatic.empty())
+    module->setAttr(kAutomaticAxes, b.getStrArrayAttr(automatic));
+}
+
+LogicalResult Adopter::run() {
+  if (failed(readMeshes()) ||
+      module.walk([&](Operation *op) -> WalkResult { return adopt(op); })
+          .wasInterrupted())
+    return failure();
+  // Without manual code nothing could use a shard.
+  for (auto function : module.getOps<func::FuncOp>())
+    if (hasManualCode && failed(keepDeclared(function)))
+      return failure();
+  describeModule();
+  return success();
+}
+
+} // namespace
+
+LogicalResult adoptShardings(ModuleOp module) { return Adopter(module).run(); }
 
 } // namespace plait::stablehlo

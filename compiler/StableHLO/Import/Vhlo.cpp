@@ -3,10 +3,11 @@
 // rebuilt under their StableHLO names.
 
 #include "StableHLO/Import/BytecodeCheck.h"
+#include "StableHLO/Import/PropertyReader.h"
 #include "StableHLO/Import/Readers.h"
+#include "StableHLO/Import/Shardy.h"
 #include "StableHLO/Import/VhloEncoding.h"
 #include "StableHLO/Import/VhloOps.h"
-#include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/VersionTuple.h"
@@ -19,21 +20,9 @@ namespace plait::stablehlo {
 
 namespace {
 
-struct PropertyReader : BytecodeOpInterface::FallbackModel<PropertyReader> {
-  static LogicalResult readProperties(DialectBytecodeReader &reader,
-                                      OperationState &state) {
-    for (StringRef name : vhloOps().at(state.name.stripDialect()).properties) {
-      Attribute value;
-      if (failed(reader.readAttribute(value)))
-        return failure();
-      state.attributes.set(name, value);
-    }
-    return success();
-  }
-  void writeProperties(Operation *, DialectBytecodeWriter &) const {
-    llvm_unreachable("VHLO is only read");
-  }
-};
+const auto &propertiesOf(OperationName op) {
+  return vhloOps().at(op.stripDialect()).properties;
+}
 
 class VhloDialect : public Dialect {
 public:
@@ -51,7 +40,8 @@ public:
     std::call_once(attached, [&] {
       for (StringRef name : vhloOps().keys())
         OperationName(("vhlo." + name).str(), getContext())
-            .attachInterface<PropertyReader>();
+            .attachInterface<PropertyReader<propertiesOf>>();
+      attachShardyProperties(getContext());
     });
   }
 

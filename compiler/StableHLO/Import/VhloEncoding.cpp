@@ -147,6 +147,7 @@ enum class AttributeCode : uint64_t {
   Transpose = 16,
   Type = 17,
   Bounds = 18,
+  SubAxis = 21,
   AxisRef = 22,
   MeshGroups = 23,
   MeshAxis = 24,
@@ -274,13 +275,21 @@ static Attribute readInteger(Reader &reader) {
   return failed(value) ? Attribute() : IntegerAttr::get(type, *value);
 }
 
-/// Which part of an axis is meant does not matter to one process.
+static Attribute readSubAxis(Reader &reader) {
+  int64_t before = 0, size = 0;
+  if (!readAll(reader, before, size))
+    return {};
+  return SubAxisInfoAttr::get(reader.getContext(), before, size);
+}
+
 static Attribute readAxisRef(Reader &reader) {
   StringAttr name;
-  if (failed(reader.readAttribute(name)))
+  SmallVector<SubAxisInfoAttr> partIfAny;
+  if (failed(reader.readAttribute(name)) ||
+      failed(reader.readAttributes(partIfAny)))
     return {};
-  skipAttribute(reader);
-  return name;
+  return AxisRefAttr::get(reader.getContext(), name,
+                          partIfAny.empty() ? nullptr : partIfAny.front());
 }
 
 static Attribute readMeshGroups(Reader &reader) {
@@ -394,6 +403,8 @@ Attribute VhloEncoding::readAttribute(Reader &reader) const {
     return readEnum<RngDistributionAttr>(reader);
   case AttributeCode::Transpose:
     return readEnum<TransposeAttr>(reader);
+  case AttributeCode::SubAxis:
+    return readSubAxis(reader);
   case AttributeCode::AxisRef:
     return readAxisRef(reader);
   case AttributeCode::MeshGroups:
@@ -411,8 +422,8 @@ Attribute VhloEncoding::readAttribute(Reader &reader) const {
   case AttributeCode::Tensor:
     return readTensor(reader);
   }
-  // Aliases, accuracies and parts of axes are hints.
-  if (llvm::is_contained({10U, 19U, 20U, 21U}, code))
+  // Aliases and accuracies are hints.
+  if (llvm::is_contained({10U, 19U, 20U}, code))
     return skipAttribute(reader);
   reader.emitError() << "the VHLO attribute with code " << code
                      << " is not supported yet";

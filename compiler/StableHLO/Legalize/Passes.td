@@ -48,24 +48,6 @@ def ConvertMixedOpsPass : Pass<"stablehlo-convert-mixed-ops", "::mlir::ModuleOp"
   let dependentDialects = ["::plait::stablehlo::StablehloDialect"];
 }
 
-def RemoveCollectivesPass : Pass<"stablehlo-remove-collectives", "::mlir::ModuleOp"> {
-  let summary = "Leaves what the ops for several processes do when there is only one";
-  let description = [{
-    A collective gives its operand, or zeros if nothing is sent. `replica_id` and `partition_id` are
-    0, and an asynchronous op runs at once. These are refused if their groups, or the module's
-    `mhlo.num_partitions` and `mhlo.num_replicas`, name more processes. Transfers are refused.
-
-    ```mlir
-    %0 = "stablehlo.all_reduce"(%x) <{replica_groups = dense<0> : tensor<1x1xi64>}> ({...})
-    return %0
-    ```
-    becomes
-    ```mlir
-    return %x
-    ```
-  }];
-}
-
 def FlattenTuplesPass : Pass<"stablehlo-flatten-tuples", "::mlir::ModuleOp"> {
   let summary = "Replaces each tuple by its tensors, and drops tokens";
   let description = [{

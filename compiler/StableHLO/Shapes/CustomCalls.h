@@ -33,6 +33,19 @@ inline constexpr llvm::StringLiteral kCustomCalls = "plait.custom_calls";
 /// The function of the library call that runs one of them.
 inline constexpr llvm::StringLiteral kCallHandler = "custom.call";
 
+/// Marks a library call that has an effect, until the calls are put in order.
+/// Its last operand and its last result are a boolean scalar for that purpose.
+inline constexpr llvm::StringLiteral kHasEffect = "plait.has_effect";
+
+/// Whether `op` is such a call, or has one in its regions.
+inline bool holdsEffect(mlir::Operation *op) {
+  return op
+      ->walk([](mlir::Operation *inner) {
+        return mlir::WalkResult(mlir::failure(inner->hasAttr(kHasEffect)));
+      })
+      .wasInterrupted();
+}
+
 inline bool isHandled(mlir::Operation *op) { return op->hasAttr(kHandled); }
 
 /// JAX appends an operand with the shape of each result if any is symbolic.

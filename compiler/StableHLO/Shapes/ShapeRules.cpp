@@ -66,8 +66,8 @@ public:
     if (isa<chlo::ChloDialect>(op->getDialect()))
       return inferChloShape(op, operands, require);
     return TypeSwitch<Operation *, Expected<Shape>>(op)
-        .Case<ConstantOp, SizeOp, GetDimensionSizeOp, IotaOp>(
-            [&](auto) { return statedShape(); })
+        .Case<ConstantOp, SizeOp, GetDimensionSizeOp, IotaOp, PartitionIdOp,
+              ReceiveOp, ReplicaIdOp>([&](auto) { return statedShape(); })
         .Case([&](DynamicIotaOp) { return shapeIn(0); })
         .Case([&](SetDimensionSizeOp typed) { return rule(typed); })
         .Case([&](RngOp) { return shapeIn(2); })
@@ -514,6 +514,8 @@ Expected<SmallVector<Shape>> inferShapes(Operation *op,
                                          Requirements &requirements) {
   if (isCompound(op))
     return inferCompoundShapes(op, operands, known, requirements);
+  if (auto shapes = inferCollectiveShapes(op, operands, requirements))
+    return *shapes;
   Expected<Shape> shape = Rules(op, operands, known, requirements).infer();
   if (!shape)
     return shape.takeError();

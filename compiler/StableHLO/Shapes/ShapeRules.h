@@ -18,6 +18,11 @@ inferShapes(mlir::Operation *op, llvm::MutableArrayRef<Shape> operands,
 Shape inferChloShape(mlir::Operation *op, llvm::MutableArrayRef<Shape> operands,
                      Requirements &requirements);
 
+/// Its part for the ops by which ranks communicate, or nothing for another op.
+std::optional<llvm::SmallVector<Shape>>
+inferCollectiveShapes(mlir::Operation *op, llvm::ArrayRef<Shape> operands,
+                      Requirements &requirements);
+
 /// The shape of a result whose type must be static.
 llvm::Expected<Shape> statedShapeOf(mlir::OpResult result);
 

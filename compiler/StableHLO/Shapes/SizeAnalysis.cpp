@@ -101,7 +101,7 @@ Shape SizeAnalysis::castToDeclared(OpOperand &operand, Type declared) {
 
 LogicalResult SizeAnalysis::visit(Operation *op) {
   known.misses.clear();
-  if (isa<ReturnOp, func::ReturnOp>(op))
+  if (isa<ReturnOp, func::ReturnOp, SendToOp>(op))
     return success();
   if (!isa_and_present<StablehloDialect, chlo::ChloDialect, SizesDialect>(
           op->getDialect()))

@@ -2,6 +2,7 @@
 
 #include "Handlers.h"
 #include "Interrupt.h"
+#include "Ranks.h"
 #include "Sessions.h"
 
 #include <nanobind/stl/vector.h>
@@ -45,7 +46,7 @@ public:
     });
   }
 
-  File withWeights(const nb::list &paths) const {
+  File withWeights(const nb::list &paths, int rank) const {
     std::vector<const char *> texts;
     for (nb::handle path : paths)
       texts.push_back(nb::cast<nb::bytes>(path).c_str());
@@ -54,7 +55,7 @@ public:
     std::unique_ptr<plait_weights, decltype(&plait_weights_destroy)> owner(
         weights, plait_weights_destroy);
     return load(borrowed, [&](plait_executable **bound) {
-      return plait_executable_bind_weights(get(), weights, bound);
+      return plait_executable_bind_shards(get(), weights, rank, bound);
     });
   }
 
@@ -111,6 +112,33 @@ public:
          std::span(function(n).arguments, function(n).argument_count))
       types.append(nb::make_tuple(tensor->dtype.code, tensor->dtype.bits));
     return types;
+  }
+
+  /// Its axes and their sizes, and whether calls are collective.
+  nb::object mesh(size_t n) const {
+    const plait_mesh_info *mesh = function(n).mesh;
+    if (!mesh)
+      return nb::none();
+    nb::dict axes;
+    for (size_t axis = 0; axis < mesh->axis_count; ++axis)
+      axes[mesh->axis_names[axis]] = mesh->axis_sizes[axis];
+    return nb::make_tuple(axes, mesh->needs_mpi != 0);
+  }
+  /// For each argument and then each result, whether it is a shard.
+  std::vector<bool> areSharded(size_t n) const {
+    std::vector<bool> all;
+    for (std::span tensors :
+         {std::span(function(n).arguments, function(n).argument_count),
+          std::span(function(n).results, function(n).result_count)})
+      for (const plait_tensor_info *tensor : tensors)
+        all.push_back(tensor->sharding != nullptr);
+    return all;
+  }
+  nb::tuple locateShard(size_t n, size_t argument, int rank,
+                        const nb::bytes &name,
+                        const std::vector<int64_t> &whole) const {
+    return python::locateShard(*function(n).arguments[argument]->sharding, rank,
+                               name, whole);
   }
 
   bool runsHere() const { return info().chosen_variant != nullptr; }
@@ -200,7 +228,34 @@ public:
     return nb::list(nb::cast(shapes));
   }
 
-  Runner *renew() const { return new Runner(file, threads, mostSessions); }
+  Runner *renew() const {
+    auto other = std::make_unique<Runner>(file, threads, mostSessions);
+    if (communicator)
+      other->setCommunicator(*communicator);
+    return other.release();
+  }
+
+  void setCommunicator(int handle) {
+    plait_session *session = sessions().first();
+    checkWithoutGIL(
+        [&] { return plait_session_set_communicator(session, handle); });
+    communicator = handle;
+  }
+  int join(size_t number) {
+    plait_session *session = sessions().first();
+    int32_t rank = 0;
+    checkWithoutGIL([&] {
+      return plait_session_join(session, &file.function(number), &rank);
+    });
+    return rank;
+  }
+  void decline(nb::handle error) { python::decline(sessions().first(), error); }
+  nb::object gather(size_t number, size_t result, const Bytes &bytes,
+                    std::vector<int64_t> shape, int root, bool receives) {
+    return python::gather(sessions().first(),
+                          *file.function(number).results[result], bytes.data(),
+                          std::move(shape), root, receives);
+  }
 
   nb::dict state() {
     nb::dict arrays;
@@ -231,6 +286,7 @@ private:
   File file;
   int threads;
   size_t mostSessions;
+  std::optional<int> communicator;
   std::optional<Sessions> made;
 };
 
@@ -263,6 +319,9 @@ NB_MODULE(_runtime, module) {
       .def("symbols", &File::symbols)
       .def("dlpack_types", &File::dlpackTypes)
       .def("bounds", &File::bounds)
+      .def("mesh", &File::mesh)
+      .def("are_sharded", &File::areSharded)
+      .def("locate_shard", &File::locateShard)
       .def("runs_here", &File::runsHere)
       .def("device", &File::device)
       .def("fallback", &File::fallback)
@@ -274,6 +333,10 @@ NB_MODULE(_runtime, module) {
       .def("call_on", &Runner::callOn)
       .def("argument_shapes", &Runner::argumentShapes)
       .def("renew", &Runner::renew)
+      .def("set_communicator", &Runner::setCommunicator)
+      .def("join", &Runner::join)
+      .def("decline", &Runner::decline)
+      .def("gather", &Runner::gather)
       .def("state", &Runner::state)
       .def("reset_state", &Runner::resetState)
       .def("idle_scratch_bytes", &Runner::idleScratchBytes)

@@ -1,6 +1,7 @@
 #include "Sessions.h"
 
 #include "Interrupt.h"
+#include "Ranks.h"
 
 #include <algorithm>
 #include <span>
@@ -28,6 +29,16 @@ plait_error *runOn(Stream stream, plait_session *session, auto run) {
   return first ? first : second;
 }
 
+bool isCollective(const plait_function_info *function) {
+  return function->mesh && function->mesh->needs_mpi != 0;
+}
+
+bool hasOneSession(const plait_executable_info &info) {
+  return info.state_count > 0 ||
+         std::ranges::any_of(std::span(info.functions, info.function_count),
+                             isCollective);
+}
+
 } // namespace
 
 Caller::Frame::Frame(const plait_function_info &function)
@@ -53,13 +64,9 @@ Caller::Caller(const plait_executable *executable, int threads)
     frames.emplace_back(*function);
 }
 
-nb::object Caller::call(size_t number, const nb::tuple &objects,
-                        std::optional<Stream> stream) {
-  auto &[function, owners, arguments, results, shapes] = frames[number];
-  AtExit forgetArguments{[&] {
-    for (ArgumentOwner &owner : owners)
-      owner = {};
-  }};
+nb::object Caller::prepare(Frame &frame, const nb::tuple &objects,
+                           std::optional<Stream> stream) const {
+  auto &[function, owners, arguments, results, shapes] = frame;
   for (size_t index = 0; index < arguments.size(); ++index)
     arguments[index] = viewArgument(objects[index], function, index,
                                     shapes[index].data(), owners[index]);
@@ -76,6 +83,24 @@ nb::object Caller::call(size_t number, const nb::tuple &objects,
                             : allocateResult(results[index]))
                         .release()
                         .ptr());
+  return arrays;
+}
+
+nb::object Caller::call(size_t number, const nb::tuple &objects,
+                        std::optional<Stream> stream) {
+  auto &[function, owners, arguments, results, shapes] = frames[number];
+  AtExit forgetArguments{[&] {
+    for (ArgumentOwner &owner : owners)
+      owner = {};
+  }};
+  nb::object arrays;
+  try {
+    arrays = prepare(frames[number], objects, stream);
+  } catch (const nb::python_error &error) {
+    if (isCollective(&function))
+      decline(session(), error.value());
+    throw;
+  }
   auto run = [&] {
     constexpr plait_call_limits kLimits = {0, nullptr, shouldStop, nullptr};
     return plait_session_call_limited(session(), &function, arguments.data(),
@@ -97,7 +122,7 @@ nb::object Caller::call(size_t number, const nb::tuple &objects,
 
 Sessions::Sessions(const plait_executable *executable, int threads, size_t most)
     : executable(executable), threads(threads),
-      most(plait_executable_describe(executable)->state_count > 0 ? 1 : most) {
+      most(hasOneSession(*plait_executable_describe(executable)) ? 1 : most) {
   // So that a wrong thread count is refused now, and not at the first call.
   idle.push_back(&take());
 }

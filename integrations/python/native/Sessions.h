@@ -43,6 +43,10 @@ private:
     std::vector<std::vector<int64_t>> shapes;
   };
 
+  /// Views the arguments, and gives the results' arrays.
+  nb::object prepare(Frame &frame, const nb::tuple &objects,
+                     std::optional<Stream> stream) const;
+
   std::unique_ptr<plait_session, decltype(&plait_session_destroy)> handle;
   std::vector<Frame> frames;
 };
@@ -50,7 +54,8 @@ private:
 /// The GIL guards it.
 class Sessions {
 public:
-  /// With state there is only ever one. Else `most` is the limit, unless zero.
+  /// With state or other ranks there is only ever one. Else `most` is the
+  /// limit, unless zero.
   Sessions(const plait_executable *executable, int threads, size_t most);
 
   /// Waits for a session if all that may exist are busy.

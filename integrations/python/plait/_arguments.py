@@ -21,7 +21,7 @@ def place(
             raise ArgumentError(f"got an unknown or repeated argument, {name}: {signature}")
     for number, name in enumerate(rest, len(positional)):
         if name not in named:
-            raise ArgumentError(f"{_describe(number, name)} is missing: {signature}")
+            raise ArgumentError(f"{describe(number, name)} is missing: {signature}")
     return *positional, *(named[name] for name in rest)
 
 
@@ -32,12 +32,28 @@ def adapt(
     if len(arguments) != len(expected):
         return arguments
     return tuple(
-        _adapt(argument, dtype, converts, _describe(number, name))
+        _adapt(argument, dtype, converts, describe(number, name))
         for number, (argument, (name, dtype)) in enumerate(zip(arguments, expected))
     )
 
 
-def _describe(number: int, name: str) -> str:
+def as_sliceable(argument: Any, dtype: np.dtype, what: str) -> Any:
+    """What can be sliced stays as it is, since it may read only the slice from a file."""
+    if (jax := sys.modules.get("jax")) and isinstance(argument, jax.Array):
+        is_key = not isinstance(argument.dtype, np.dtype)
+        return np.asarray(jax.random.key_data(argument) if is_key else argument)
+    if _is_torch(argument):
+        from plait import _torch_arrays
+
+        return _torch_arrays.to_numpy(argument)
+    if isinstance(argument, list):
+        return _adapt(argument, dtype, False, what)
+    if all(hasattr(argument, name) for name in ("shape", "dtype", "__getitem__")):
+        return argument
+    return np.asarray(argument)
+
+
+def describe(number: int, name: str) -> str:
     return f"argument {number} ({name})" if name else f"argument {number}"
 
 
@@ -46,7 +62,10 @@ def _adapt(argument: Any, dtype: np.dtype, converts: bool, what: str) -> Any:
     # In StableHLO a JAX random key is its integers, and a `float0` is a boolean.
     jax = sys.modules.get("jax")
     if jax and isinstance(argument, jax.Array) and not isinstance(given, np.dtype):
-        return jax.random.key_data(argument)
+        return _adapt(jax.random.key_data(argument), dtype, converts, what)
+    # DLPack cannot describe an array that lies on several devices.
+    if jax and isinstance(argument, jax.Array) and len(argument.sharding.device_set) > 1:
+        return _adapt(np.asarray(argument), dtype, converts, what)
     if isinstance(given, np.dtype) and given.names == ("float0",):
         return np.zeros(argument.shape, bool)
 

@@ -28,6 +28,7 @@ def compile(
     convert: bool = False,
     max_sessions: int | None = None,
     weights: Paths | None = None,
+    comm: Any = None,
     **options: Any,
 ) -> Executable:
     """Compile a program for every size in its bounds.
@@ -38,7 +39,7 @@ def compile(
             which may also be a folder that torch_xla has saved. A list of programs is one
             function for several sizes, and a dictionary names several functions.
         bounds: `(min, max)` or `(min, typical, max)` for each symbolic size or product of sizes.
-        threads, convert, max_sessions: As for `plait.load`.
+        threads, convert, max_sessions, comm: As for `plait.load`.
         weights: The same, but they become part of the executable.
         options: Those of `plait compile`, such as `cpu="x86-64-v3"` or `opt_level=0`.
     """
@@ -64,7 +65,7 @@ def compile(
         raise _errors.from_compiler(status, diagnostics)
     if diagnostics:
         warnings.warn(_errors.decode(diagnostics), stacklevel=2)
-    return Executable(_runtime.File.from_compiler(file), *limits, convert)
+    return Executable(_runtime.File.from_compiler(file), *limits, convert, comm)
 
 
 def encode_options(

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from plait import _arguments, _devices, _runtime
+from plait import _arguments, _devices, _ranks, _runtime
 from plait._errors import ArgumentError, decode
 from plait._trees import Tree
 
@@ -35,12 +35,17 @@ class Executable:
         "_converts",
         "_callbacks",
         "_stream",
+        "_ranks",
         "__weakref__",
     )
 
-    def __init__(self, file: _runtime.File, threads: int, sessions: int, converts: bool) -> None:
-        self._file, self._runner = file, _runtime.Runner(file, threads, sessions)
-        self._function, self._converts = 0, converts
+    def __init__(
+        self, file: _runtime.File, threads: int, sessions: int, converts: bool, comm: Any = None
+    ) -> None:
+        self._file, self._converts = file, converts
+        self._select(_runtime.Runner(file, threads, sessions), 0)
+        if comm is not None:
+            self._runner.set_communicator(_ranks.fortran_handle(comm))
         #: The program finds these only for as long as they live.
         self._callbacks: list[Any] = []
         #: A GPU, or None for the arguments' own, and a stream. None for what runs on the CPU.
@@ -50,20 +55,27 @@ class Executable:
         if reason := file.fallback():
             warnings.warn(decode(reason), stacklevel=3)
 
+    def _select(self, runner: _runtime.Runner, function: int) -> None:
+        self._runner, self._function = runner, function
+        axes, is_collective = self._file.mesh(function) or ({}, False)
+        self._ranks = _ranks.Ranks(self._file, runner, function, axes) if is_collective else None
+
     def __call__(self, /, *arguments: Any, **named: Any) -> tuple[Any, ...]:
         """Run the program on its flat arguments, and return a tuple of new NumPy arrays.
 
         An argument is anything with DLPack or the buffer protocol, a number or a nested list, and
         may be given by name. Calls release the GIL, and may come from many threads at once.
         If any argument is on a GPU, each result is a `DeviceArray` there.
+
+        With a `mesh`, all ranks make the same calls in the same order, so from one thread. Each
+        passes whole arrays, of which it reads only its shards, and gets whole results.
         """
+        if ranks := self._ranks:
+            return ranks.put_together(self.on_shards(*self._cut(ranks, arguments, named)), None)
         if named:
-            arguments = _arguments.place(arguments, named, self.argument_names, self.signature)
-        if self._stream:
-            chosen, stream = self._stream
-            for gpu in (chosen, *map(_devices.gpu_of, arguments)):
-                if gpu is not None:
-                    return self._call_on(gpu, stream, arguments)
+            arguments = self._placed(arguments, named)
+        if self._stream and (gpu := self._gpu_for(arguments, self._stream[0])) is not None:
+            return self._call_on(gpu, self._stream[1], arguments)
         try:
             return self._runner.call(self._function, arguments)
         except ArgumentError:
@@ -75,10 +87,57 @@ class Executable:
                 raise
         return self._runner.call(self._function, adapted)
 
+    def _placed(self, arguments: tuple[Any, ...], named: Mapping[str, Any]) -> tuple[Any, ...]:
+        if not named:
+            return arguments
+        return _arguments.place(arguments, named, self.argument_names, self.signature)
+
+    def _cut(
+        self, ranks: _ranks.Ranks, arguments: tuple[Any, ...], named: Mapping[str, Any]
+    ) -> tuple[Any, ...]:
+        rank = ranks.rank
+        with ranks.declining():
+            return ranks.cut(self._placed(arguments, named), rank)
+
+    def _declining(self) -> contextlib.AbstractContextManager[None]:
+        return self._ranks.declining() if self._ranks else contextlib.nullcontext()
+
+    def on_shards(self, /, *arguments: Any, **named: Any) -> tuple[Any, ...]:
+        """Run it on this rank's shards, as `signature` has them, and return its shards."""
+        if not (ranks := self._ranks):
+            return self(*arguments, **named)
+        with ranks.declining():
+            arguments, expected = (
+                self._placed(arguments, named),
+                self._file.arguments(self._function),
+            )
+            ranks.check_count(arguments, expected, "arguments")
+            arguments = _arguments.adapt(arguments, expected, self._converts)
+        if self._stream and (gpu := self._gpu_for(arguments, self._stream[0])) is not None:
+            return self._call_on(gpu, self._stream[1], arguments)
+        return self._runner.call(self._function, arguments)
+
+    def shard(self, /, *arguments: Any, **named: Any) -> tuple[Any, ...]:
+        """This rank's shards of whole arguments, for `on_shards`."""
+        if not (ranks := self._ranks):
+            return self._placed(arguments, named)
+        shards = self._cut(ranks, arguments, named)
+        ranks.meet()
+        return shards
+
+    def gather(self, /, *results: Any, root: int | None = None) -> tuple[Any, ...] | None:
+        """Put the results of `on_shards` together: on every rank, or on `root` alone."""
+        return self._ranks.gather(results, root) if self._ranks else results
+
+    @staticmethod
+    def _gpu_for(arguments: tuple[Any, ...], chosen: int | None) -> int | None:
+        return next((x for x in (chosen, *map(_devices.gpu_of, arguments)) if x is not None), None)
+
     def _call_on(self, gpu: int, stream: int, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         expected = self._file.arguments(self._function)
-        given = _devices.hand_over(arguments, expected, stream)
-        given = _arguments.adapt(given, expected, self._converts)
+        with self._declining():
+            given = _devices.hand_over(arguments, expected, stream)
+            given = _arguments.adapt(given, expected, self._converts)
         results = self._runner.call_on(gpu, stream, self._function, given)
         return tuple(_devices.DeviceArray(*result) for result in results)
 
@@ -102,7 +161,9 @@ class Executable:
         if not (text := self._file.tree(self._function)):
             return self(*args, **kwargs)
         tree = _parse_tree(text)
-        return tree.unflatten(self(*tree.flatten(args, kwargs)))
+        with self._declining():
+            arguments = tree.flatten(args, kwargs)
+        return tree.unflatten(self(*arguments))
 
     def __getitem__(self, name: str) -> "Executable":
         """Another of the file's `functions`, which shares this one's state and scratch memory."""
@@ -111,13 +172,13 @@ class Executable:
                 f"there is no function {name}; there is {', '.join(self.functions)}"
             )
         other = copy.copy(self)
-        other._function = names.index(name)
+        other._select(self._runner, names.index(name))
         return other
 
     def with_new_state(self) -> "Executable":
         """The same code and weights, with state of its own at its first value."""
         other = copy.copy(self)
-        other._runner = self._runner.renew()
+        other._select(self._runner.renew(), self._function)
         return other
 
     def reset_state(self) -> None:
@@ -174,6 +235,17 @@ class Executable:
         return [name for name, _ in self._file.results(self._function)]
 
     @property
+    def mesh(self) -> dict[str, int] | None:
+        """The size of each axis of the mesh that the program was written for, if there is one."""
+        mesh = self._file.mesh(self._function)
+        return mesh[0] if mesh else None
+
+    @property
+    def rank(self) -> int:
+        """This process's number among those that run it. It is 0 unless calls are collective."""
+        return self._ranks.rank if self._ranks else 0
+
+    @property
     def runs_here(self) -> bool:
         """False for what was compiled for another processor, and can only be saved."""
         return self._file.runs_here()
@@ -194,6 +266,7 @@ def load(
     convert: bool = False,
     max_sessions: int | None = None,
     weights: Paths | None = None,
+    comm: Any = None,
 ) -> Executable:
     """Load an executable from a path, or from the bytes of a file.
 
@@ -201,7 +274,8 @@ def load(
     process may use. With `convert`, an array gets its argument's element type, such as f32 for
     f64, rather than being refused. At most `max_sessions` calls run at once, each with its own
     scratch memory, and others wait. The tensors in the safetensors files `weights` take the place
-    of the arguments of their names. The file holds machine code, so load only what you trust.
+    of the arguments of their names. A program for a mesh runs on the ranks of mpi4py's `comm`, by
+    default all. The file holds machine code, so load only what you trust.
     """
     limits = thread_count(threads), session_count(max_sessions)
     if isinstance(file, bytes | bytearray | memoryview):
@@ -209,12 +283,13 @@ def load(
     else:
         loaded = _runtime.File.from_path(encode_path(file))
     if weights is not None:
-        loaded = loaded.with_weights(encode_paths(weights))
+        rank = Executable(loaded, *limits, convert, comm).rank if loaded.mesh(0) else 0
+        loaded = loaded.with_weights(encode_paths(weights), rank)
     if loaded.specializes():
         # Its library offers itself to the runtime. Without it the general code serves.
         with contextlib.suppress(ImportError):
             importlib.import_module("plait._compiler")
-    return Executable(loaded, *limits, convert)
+    return Executable(loaded, *limits, convert, comm)
 
 
 def encode_paths(paths: Paths) -> list[bytes]:

@@ -58,12 +58,20 @@ class Function:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the function. The arrays in its result are NumPy's."""
-        static, leaves, structure = self._split(args, kwargs)
-        # Inside a transformation by JAX, it is part of a larger program.
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in leaves):
+        try:
+            static, leaves, structure = self._split(args, kwargs)
+            # Inside a transformation by JAX, it is part of a larger program.
+            is_traced = any(isinstance(leaf, jax.core.Tracer) for leaf in leaves)
+            if not is_traced:
+                leaves = list(map(_as_jax_would, leaves))
+                compiled = self._find(static, leaves, structure)
+        except Exception:
+            # Other ranks may be making the call.
+            earlier = next(iter(self._by_specs.values()), None)
+            with earlier.executable._declining() if earlier else contextlib.nullcontext():
+                raise
+        if is_traced:
             return self._function(*args, **kwargs)
-        leaves = list(map(_as_jax_would, leaves))
-        compiled = self._find(static, leaves, structure)
         results = map(_xla.from_plain, compiled.executable(*leaves), compiled.dtypes)
         return compiled.structure.unflatten(results)
 
@@ -123,7 +131,12 @@ class Function:
 
     def _find(self, static: Any, leaves: list[Any], structure: Any) -> _Compiled:
         kinds = [
-            (getattr(x, "shape", ()), getattr(x, "dtype", type(x)), getattr(x, "weak_type", False))
+            (
+                getattr(x, "shape", ()),
+                getattr(x, "dtype", type(x)),
+                getattr(x, "weak_type", False),
+                getattr(x, "sharding", None),
+            )
             for x in leaves
         ]
         context = static, structure, jax.config.jax_enable_x64  # type: ignore[attr-defined]
@@ -138,7 +151,10 @@ class Function:
         bounds = _symbols.used(self._bounds, given)
         specs = self._specs(entries, _symbols.scope_for(bounds, self._constraints))
         with self._lock:
-            key = *context, *((tuple(map(str, x.shape)), x.dtype, x.weak_type) for x in specs)
+            key = (
+                *context,
+                *((tuple(map(str, x.shape)), x.dtype, x.weak_type, x.sharding) for x in specs),
+            )
             if key not in self._by_specs:
                 self._by_specs[key] = self._compile(static, specs, structure, bounds)
             if len(self._by_shapes) >= _MOST_SHAPES:
@@ -157,8 +173,12 @@ class Function:
                 for leaf, shape in zip(jax.tree.leaves(tree), jax.tree.leaves(shapes)):
                     known = jax.typeof(leaf.value)
                     sizes = _symbols.parse(shape.value, known.shape, scope)
+                    # Along explicit axes the sharding is part of the type.
+                    sharding = known.sharding if known.sharding.mesh.explicit_axes else None
                     specs.append(
-                        jax.ShapeDtypeStruct(sizes, known.dtype, weak_type=known.weak_type)
+                        jax.ShapeDtypeStruct(
+                            sizes, known.dtype, weak_type=known.weak_type, sharding=sharding
+                        )
                     )
         return specs
 

@@ -48,6 +48,8 @@ def verify(
         subject = program._subject(*examples)
     else:
         subject, check_kernels = _compile(program, examples, **options)
+    if subject.executable._ranks:
+        raise ArgumentError("verify runs one process; export the program for a mesh of one device")
     if subject.reference and tolerance is not None:
         subject.reference = dataclasses.replace(subject.reference, tolerance=tolerance)
 

@@ -4,7 +4,7 @@
 // CHECK: @main(%[[X:.*]]: tensor<f32> {plait.name = "x"},
 // CHECK-SAME: %[[KEYS:.*]]: tensor<4xf32> {executor.state = "cache.keys", {{[^}]*}}},
 // CHECK-SAME: %[[COUNT:.*]]: tensor<i32> {executor.state = "cache.count", {{[^}]*}}})
-// CHECK-SAME: -> (tensor<f32>, tensor<4xf32> {plan.overwrites = 1 : i64}, tensor<i32> {plan.overwrites = 2 : i64})
+// CHECK-SAME: -> (tensor<f32>, tensor<4xf32> {executor.state = "{{.*}}", plan.overwrites = 1 : i64}, tensor<i32> {executor.state = "{{.*}}", plan.overwrites = 2 : i64})
 // CHECK: %[[NEXT:.*]] = stablehlo.negate %[[KEYS]]
 // CHECK: return %[[X]], %[[NEXT]], %[[COUNT]]
 

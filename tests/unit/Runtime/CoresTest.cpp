@@ -21,6 +21,15 @@ std::optional<int> coresWith(const std::map<std::string, std::string> &files) {
   return cores;
 }
 
+TEST(Cores, AreSharedAmongTheRanksThatMayUseThem) {
+  using Sets = std::vector<runtime::CoreSet>;
+  EXPECT_EQ(runtime::shareOfCores(0x3f, Sets(3, 0x3f), std::nullopt), 2);
+  EXPECT_EQ(runtime::shareOfCores(0x3f, Sets(3, 0x3f), 4), 1);
+  EXPECT_EQ(runtime::shareOfCores(0x0f, Sets{0x0f, 0xf0}, std::nullopt), 4);
+  EXPECT_EQ(runtime::shareOfCores(0x0f, Sets{0x0f, 0x0f, 0xf0}, 64), 2);
+  EXPECT_EQ(runtime::shareOfCores(0x01, Sets(4, 0x01), std::nullopt), 1);
+}
+
 TEST(Cores, FollowTheTightestAncestorInVersion2) {
   EXPECT_EQ(coresWith({{"proc/self/cgroup", "0::/a/b/c\n"},
                        {"sys/fs/cgroup/a/cpu.max", "250000 100000\n"},

@@ -19,7 +19,7 @@ func.func @main(%x: tensor<2xf32>) {
 //--- sharding
 sdy.mesh @mesh = <["x"=1] %0
 // RUN: not plait-opt --import %t/sharding 2>&1 | FileCheck %s --check-prefix=SHARDING
-// SHARDING: error: {{.*}}expected '>' to end the sharding
+// SHARDING: error: {{.*}}expected '>'
 
 //--- outside
 %0 = stablehlo.iota dim = 0 : tensor<2xi32>
