@@ -4,14 +4,14 @@ Also compares a large all_reduce with MPI's own, and models more machines.
 """
 
 import argparse
+import functools
 import math
 import re
 import runpy
 import socket
-import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,11 @@ from stand_in import BUILD
 
 import plait
 
+Call = Callable[[], Any]
+
 EXAMPLES = Path(__file__).parents[1] / "examples/ranks"
-#: Each example with its size: the side of a plate, or a batch. The large plate outgrows the cache.
-CASES, STEPS = [("heat", 1024), ("heat", 4096), ("train", 8192)], 100
+#: Each example with its size: the side of a plate, or a batch. The largest plate outgrows the cache.
+CASES, STEPS = [("heat", 1024), ("heat", 2048), ("heat", 4096), ("train", 8192)], 100
 #: Each rank gets a core, which also limits XLA's threads.
 BOUND = "--bind-to", "hwthread", "--use-hwthread-cpus"
 #: Seconds for a message, and bytes a second.
@@ -40,30 +42,36 @@ def example(name: str, size: int, parts: int = 1) -> tuple[dict[str, Any], list[
     return module, [*module["first_weights"](), *module["draw"](size // parts, 0)]
 
 
-def seconds_of(call: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def median_seconds(call: Callable[[], Any]) -> float:
+def seconds_of(call: Call | None) -> float:
+    """On the slower rank. One without a call sleeps, so that it leaves the other alone."""
     from mpi4py import MPI
 
-    times: list[float] = []
-    while MPI.COMM_WORLD.bcast(len(times) < 5 or sum(times) < 2):
-        times.append(seconds_of(call))
-    return statistics.median(times[2:])
+    MPI.COMM_WORLD.Barrier()
+    start = time.perf_counter()
+    if call:
+        call()
+    seconds = time.perf_counter() - start
+    finished = MPI.COMM_WORLD.Ibarrier()
+    while not finished.Test():
+        time.sleep(0 if call else 1e-3)
+    return float(MPI.COMM_WORLD.allreduce(seconds, MPI.MAX))
 
 
-def time_plait(name: str, size: int, count: int, parts: int = 1) -> float:
+def take_turns(calls: Sequence[Call | None], seconds: float) -> np.ndarray:
+    """A row of times for each call. Turns are short, since a machine's speed drifts."""
+    rounds: list[list[float]] = []
+    while len(rounds) < 7 or np.sum(rounds) < seconds:
+        rounds.append(list(map(seconds_of, calls)))
+    return np.transpose(rounds[2:])
+
+
+def on_plait(name: str, size: int, count: int, parts: int = 1) -> Call:
     module, arguments = example(name, size, parts)
     function = plait.compile(module["export"](count), threads=1)
-    shards = function.shard(*arguments)
-    return median_seconds(lambda: function.on_shards(*shards))
+    return functools.partial(function.on_shards, *function.shard(*arguments))
 
 
-def time_jax(name: str, size: int, port: int) -> float:
-    jax.distributed.initialize(f"127.0.0.1:{port}", 2, ranks.own_rank())
+def on_jax(name: str, size: int) -> Call:
     module, wholes = example(name, size)
     mesh = Mesh(jax.devices(), ["rows" if name == "heat" else "batch"])
     split, whole = PartitionSpec(*mesh.axis_names), PartitionSpec()
@@ -74,7 +82,16 @@ def time_jax(name: str, size: int, port: int) -> float:
     ]
     arguments = arrays if name == "heat" else [arrays[:-2], *arrays[-2:]]
     function = module["over"](mesh)
-    return median_seconds(lambda: jax.block_until_ready(function(*arguments)))
+    return lambda: jax.block_until_ready(function(*arguments))
+
+
+def time_example(name: str, size: int, seconds: float, port: int) -> list[np.ndarray]:
+    """The times of one rank, of two, and of two halves apart; and those of two, and of JAX's."""
+    jax.distributed.initialize(f"127.0.0.1:{port}", 2, rank := ranks.own_rank())
+    alone, two = on_plait(name, size, 1), on_plait(name, size, 2)
+    on_each_core = [alone if rank == core else None for core in (0, 1)]
+    first, second, *rest = take_turns([*on_each_core, two, on_plait(name, size, 1, 2)], seconds)
+    return [(first + second) / 2, *rest, *take_turns([two, on_jax(name, size)], seconds)]
 
 
 def free_port() -> int:
@@ -82,8 +99,8 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def compare_all_reduce(megabytes: int) -> tuple[float, float]:
-    """MPI's seconds, and the median ratio of Plait's to them. Neither allocates its result."""
+def time_all_reduce(megabytes: int, seconds: float) -> np.ndarray:
+    """The times of MPI, and of Plait. Neither allocates its result."""
     from mpi4py import MPI
 
     mesh, split, whole = AbstractMesh((2,), ("x",)), PartitionSpec("x"), PartitionSpec()
@@ -95,14 +112,8 @@ def compare_all_reduce(megabytes: int) -> tuple[float, float]:
     result = np.empty_like(own)
     program = jax.export.export(jax.jit(total), platforms=["cpu"])(result, given)
     function = plait.compile(program, state="arg0", threads=1)
-    pairs = [
-        (
-            seconds_of(lambda: MPI.COMM_WORLD.Allreduce(own, result)),
-            seconds_of(lambda: function.on_shards(own)),
-        )
-        for _ in range(100)
-    ]
-    return statistics.median(x for x, _ in pairs), statistics.median(y / x for x, y in pairs)
+    direct = functools.partial(MPI.COMM_WORLD.Allreduce, own, result)
+    return take_turns([direct, functools.partial(function.on_shards, own)], seconds)
 
 
 def traffic_of(name: str, size: int) -> tuple[float, float]:
@@ -134,41 +145,33 @@ def model(name: str, size: int, seconds: float) -> None:
         print(f"  modelled efficiency on {network}, by machines: {', '.join(cells)}")
 
 
+def spread(ratios: np.ndarray) -> str:
+    low, median, high = np.percentile(ratios, [25, 50, 75])
+    return f"{median:.2f}x (middle half {low:.2f} to {high:.2f}, of {len(ratios)})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-r", "--rounds", type=int, default=5)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--seconds", type=float, default=30, help="for each comparison")
+    seconds = parser.parse_args().seconds
     # The ranks import these by the module's name.
-    import processes
-
-    def slowest(count: int, function: Callable[..., float], *arguments: Any) -> float:
-        return float(max(ranks.on_ranks(count, function, *arguments, options=BOUND)))
+    from processes import time_all_reduce, time_example
 
     for name, size in CASES:
-        one, two, apart, theirs = np.transpose(
-            [
-                [
-                    slowest(1, processes.time_plait, name, size, 1),
-                    slowest(2, processes.time_plait, name, size, 2),
-                    slowest(2, processes.time_plait, name, size, 1, 2),
-                    slowest(2, processes.time_jax, name, size, free_port()),
-                ]
-                for _ in range(rounds)
-            ]
+        (one, two, apart, ours, theirs), _ = ranks.on_ranks(
+            2, time_example, name, size, seconds, free_port(), options=BOUND
         )
         print(f"{name} {size}: one rank {np.median(one) * 1e3:.1f} ms")
-        for label, ratios in {
-            "two ranks against one": one / two,
-            "two halves that exchange nothing, against one rank": one / apart,
-            "two ranks against JAX's two": theirs / two,
-        }.items():
-            print(f"  {label}: {np.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})")
+        print(f"  two ranks against one: {spread(one / two)}")
+        print(f"  two halves that exchange nothing, against one rank: {spread(one / apart)}")
+        print(f"  two ranks against JAX's two: {spread(theirs / ours)}")
         model(name, size, np.median(two) / (STEPS if name == "heat" else 1))
     for megabytes in 1, 4, 64:
-        (seconds, ratio), _ = ranks.on_ranks(
-            2, processes.compare_all_reduce, megabytes, options=BOUND
+        (direct, ours), _ = ranks.on_ranks(
+            2, time_all_reduce, megabytes, seconds / 6, options=BOUND
         )
-        print(f"all_reduce of {megabytes} MiB: MPI {seconds * 1e3:.2f} ms, Plait {ratio:.3f}x that")
+        print(f"all_reduce of {megabytes} MiB: MPI {np.median(direct) * 1e3:.2f} ms")
+        print(f"  Plait's time against that: {spread(ours / direct)}")
 
 
 if __name__ == "__main__":

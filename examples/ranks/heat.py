@@ -20,10 +20,12 @@ def step(band: Array) -> Array:
     ranks = lax.axis_size("rows")
     down = [(rank, (rank + 1) % ranks) for rank in range(ranks)]
     up = [(target, source) for source, target in down]
-    above, below = lax.ppermute(band[-1:], "rows", down), lax.ppermute(band[:1], "rows", up)
-    rows = jnp.concatenate([above, band, below])
+    above, below = lax.ppermute(band[-1], "rows", down), lax.ppermute(band[0], "rows", up)
+    # The neighbours' rows are added last, so they travel while the band is computed.
+    rows = jnp.pad(band, [(1, 1), (0, 0)])
     around = rows[:-2] + rows[2:] + jnp.roll(band, 1, axis=1) + jnp.roll(band, -1, axis=1)
-    return band + 0.2 * (around - 4 * band)
+    band += 0.2 * (around - 4 * band)
+    return band.at[0].add(0.2 * above).at[-1].add(0.2 * below)
 
 
 def spread(plate: Array, steps: Array) -> tuple[Array, Array]:

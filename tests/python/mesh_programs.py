@@ -184,6 +184,15 @@ def in_groups(x):
 mapped("groups/4", LINE, in_groups, (X,), X, [normal(8, 3)])
 
 
+def with_halo(x):
+    rows = [lax.ppermute(x[-1:], "x", ring("x")), x, lax.ppermute(x[:1], "x", ring("x", -1))]
+    rows = jnp.concatenate(rows)
+    return rows[:-2] - 2 * x + rows[2:]
+
+
+mapped("halo/3", THREE, with_halo, (X,), X, [normal(3, 1)], [normal(90, 70)], shapes=["3 * n, m"])
+
+
 def until_level(x):
     """The condition has a collective, and so has a branch."""
 

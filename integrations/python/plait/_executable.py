@@ -106,13 +106,11 @@ class Executable:
         """Run it on this rank's shards, as `signature` has them, and return its shards."""
         if not (ranks := self._ranks):
             return self(*arguments, **named)
-        with ranks.declining():
-            arguments, expected = (
-                self._placed(arguments, named),
-                self._file.arguments(self._function),
-            )
-            ranks.check_count(arguments, expected, "arguments")
-            arguments = _arguments.adapt(arguments, expected, self._converts)
+        if named or not ranks.takes_as_they_are(arguments):
+            with ranks.declining():
+                arguments = self._placed(arguments, named)
+                ranks.check_count(arguments, ranks.arguments, "arguments")
+                arguments = _arguments.adapt(arguments, ranks.arguments, self._converts)
         if self._stream and (gpu := self._gpu_for(arguments, self._stream[0])) is not None:
             return self._call_on(gpu, self._stream[1], arguments)
         return self._runner.call(self._function, arguments)

@@ -32,6 +32,8 @@ class Ranks:
         self._count = math.prod(axes.values())
         self._file, self._runner, self._function = file, runner, function
         self._rank: int | None = None
+        #: The name and element type of each.
+        self.arguments = file.arguments(function)
 
     @property
     def rank(self) -> int:
@@ -52,6 +54,13 @@ class Ranks:
             self._runner.decline(error)
             raise
 
+    def takes_as_they_are(self, shards: Sequence[Any]) -> bool:
+        """A quick test for the usual call, since one that is refused cannot be tried again."""
+        return len(shards) == len(self.arguments) and all(
+            type(shard) is np.ndarray and shard.dtype == dtype
+            for shard, (_, dtype) in zip(shards, self.arguments)
+        )
+
     def check_count(self, values: Sequence[Any], expected: Sequence[Any], noun: str) -> None:
         if len(values) != len(expected):
             raise ArgumentError(
@@ -60,11 +69,10 @@ class Ranks:
             )
 
     def cut(self, wholes: Sequence[Any], rank: int) -> tuple[Any, ...]:
-        expected = self._file.arguments(self._function)
-        self.check_count(wholes, expected, "arguments")
+        self.check_count(wholes, self.arguments, "arguments")
         shards = list(wholes)
         for number, ((name, dtype), is_sharded) in enumerate(
-            zip(expected, self._file.are_sharded(self._function))
+            zip(self.arguments, self._file.are_sharded(self._function))
         ):
             if is_sharded:
                 what = _arguments.describe(number, name)

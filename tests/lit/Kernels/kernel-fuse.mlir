@@ -237,3 +237,19 @@ func.func @an_epilogue_keeps_rows_contiguous(%x: !m, %w: !packed) -> tensor<16x2
   %3 = stablehlo.transpose %2, dims = [2, 1, 0] : (tensor<4x2x16xf32>) -> tensor<16x2x4xf32>
   return %3 : tensor<16x2x4xf32>
 }
+
+// -----
+
+!m = tensor<256x256xf32>
+!row = tensor<1x256xf32>
+
+// CHECK-LABEL: @a_halo_is_not_stored
+// CHECK-NEXT: plan.call @map0
+// CHECK-NEXT: return
+func.func @a_halo_is_not_stored(%above: !row, %x: !m, %below: !row) -> !m {
+  %0 = stablehlo.concatenate %above, %x, %below, dim = 0 : (!row, !m, !row) -> tensor<258x256xf32>
+  %1 = stablehlo.slice %0 [0:256, 0:256] : (tensor<258x256xf32>) -> !m
+  %2 = stablehlo.slice %0 [2:258, 0:256] : (tensor<258x256xf32>) -> !m
+  %3 = stablehlo.add %1, %2 : !m
+  return %3 : !m
+}
