@@ -502,7 +502,9 @@ def test_the_training_example_learns():
 @pytest.mark.parametrize("mpi", ["openmpi", pytest.param("mpich", marks=pytest.mark.full)])
 def test_c_passes_its_communicator(mpi):
     flags = [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lplait_runtime"]
-    subprocess.run([f"mpicc.{mpi}", ROOT / "examples/ranks/halves.c", *flags], check=True)
+    clang = os.environ | dict.fromkeys(["OMPI_CC", "MPICH_CC"], "clang-22")
+    source = ROOT / "examples/ranks/halves.c"
+    subprocess.run([f"mpicc.{mpi}", source, *flags], env=clang, check=True)
     heat = runpy.run_path(ROOT / "examples/ranks/heat.py")
     plait.compile(heat["export"](2)).save("heat.plait")
     job = ranks.mpirun("-n", 4, "./a.out", "heat.plait", launcher=f"mpirun.{mpi}")
