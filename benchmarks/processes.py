@@ -26,7 +26,7 @@ import plait
 Call = Callable[[], Any]
 
 EXAMPLES = Path(__file__).parents[1] / "examples/ranks"
-#: Each example with its size: the side of a plate, or a batch. The largest plate outgrows the cache.
+#: Each example with its size: a plate's side, or a batch. The largest plate outgrows the cache.
 CASES, STEPS = [("heat", 1024), ("heat", 2048), ("heat", 4096), ("train", 8192)], 100
 #: Each rank gets a core, which also limits XLA's threads.
 BOUND = "--bind-to", "hwthread", "--use-hwthread-cpus"
