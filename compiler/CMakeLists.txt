@@ -7,7 +7,6 @@ target_precompile_headers(PlaitCompiler PRIVATE <Precompiled.h>)
 # Compiling spends its time inside MLIR and LLVM, so more optimization only slows the build.
 target_compile_options(PlaitCompiler PRIVATE -O1)
 
-# A folder includes only from those above it.
 add_subdirectory(Sizes)
 add_subdirectory(StableHLO)
 add_subdirectory(Plan)
@@ -15,6 +14,7 @@ add_subdirectory(Kernels)
 add_subdirectory(Executor)
 add_subdirectory(Backends)
 add_subdirectory(Driver)
+add_subdirectory(CApi)
 
 add_library(PlaitCompilerLibrary SHARED)
 target_link_libraries(PlaitCompilerLibrary PRIVATE PlaitCompiler PUBLIC Plait::Runtime)

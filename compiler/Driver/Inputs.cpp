@@ -2,7 +2,7 @@
 
 #include "Backends/TensorRT/TensorRT.h"
 #include "Driver/Pipeline.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/AsmParser/AsmParser.h"
 
 using namespace mlir;

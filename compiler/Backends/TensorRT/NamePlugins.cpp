@@ -1,7 +1,7 @@
 #include "Backends/TensorRT/TensorRT.h"
 
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/IR/Ops.h"
-#include "StableHLO/Shapes/CustomCalls.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;

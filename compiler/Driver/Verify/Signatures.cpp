@@ -1,7 +1,7 @@
 #include "Driver/Verify/Signatures.h"
 
 #include "StableHLO/Builders/Builders.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/Shapes/Passes.h"
 
 using namespace mlir;

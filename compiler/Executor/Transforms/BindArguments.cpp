@@ -2,9 +2,9 @@
 
 #include "Executor/Signature.h"
 #include "Plan/IR/Plan.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/IR/UnusedOptions.h"
-#include "StableHLO/Import/Import.h"
 #include "format/Names.h"
 #include "format/NarrowIntegers.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"

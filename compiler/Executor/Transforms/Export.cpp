@@ -2,8 +2,8 @@
 
 #include "Executor/IR/Executor.h"
 #include "Plan/IR/Plan.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
-#include "StableHLO/Import/Import.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 #include "Executor/Transforms/Passes.h"
 
 #include "Plan/IR/Plan.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 
 using namespace mlir;
 

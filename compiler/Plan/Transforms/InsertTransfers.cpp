@@ -1,7 +1,7 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Homes.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 #include "Plan/Transforms/Inputs.h"
 #include "Plan/Transforms/Placement.h"
 #include "Plan/Transforms/Weights.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"

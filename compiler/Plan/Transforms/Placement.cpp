@@ -5,7 +5,7 @@
 
 #include "Plan/Transforms/Homes.h"
 #include "Plan/Transforms/Inputs.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 

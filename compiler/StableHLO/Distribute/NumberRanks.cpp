@@ -1,7 +1,7 @@
+#include "StableHLO/Builders/ShapeOperands.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/Verify.h"
-#include "StableHLO/Legalize/ShapeOperands.h"
 #include "format/Transfer.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"

@@ -3,8 +3,8 @@
 
 #include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Distribute/Passes.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
-#include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -4,7 +4,7 @@
 
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Distribute/Transfers.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/RegionUtils.h"
 

@@ -1,7 +1,7 @@
 #include "StableHLO/Distribute/Passes.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/Verify.h"
-#include "StableHLO/Import/Import.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;

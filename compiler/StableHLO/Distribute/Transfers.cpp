@@ -1,7 +1,7 @@
 #include "StableHLO/Distribute/Transfers.h"
 
 #include "StableHLO/Builders/Builders.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 
 #include <bit>
 

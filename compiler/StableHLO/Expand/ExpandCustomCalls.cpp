@@ -1,6 +1,6 @@
 #include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
 

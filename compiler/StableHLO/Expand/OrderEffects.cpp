@@ -1,7 +1,7 @@
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
 

@@ -3,7 +3,7 @@
 #include "StableHLO/Import/ForeignAttributes.h"
 
 #include "Sizes/Profiles.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringSet.h"

@@ -1,6 +1,9 @@
 // What every input form goes through once it has been read.
 
 #include "Sizes/Profiles.h"
+#include "StableHLO/Builders/ShapeOperands.h"
+#include "StableHLO/IR/CustomCalls.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/InBounds.h"
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
@@ -9,8 +12,6 @@
 #include "StableHLO/Import/ForeignDialects.h"
 #include "StableHLO/Import/Readers.h"
 #include "StableHLO/Import/Shardy.h"
-#include "StableHLO/Legalize/ShapeOperands.h"
-#include "StableHLO/Shapes/CustomCalls.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 

@@ -1,11 +1,11 @@
 // Ops are told by name, and read through `Operation`, because their operands
 // have changed type by the time that they are converted.
 
+#include "StableHLO/Builders/ShapeOperands.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/IR/Verify.h"
 #include "StableHLO/Legalize/ConvertArithmetic.h"
 #include "StableHLO/Legalize/Passes.h"
-#include "StableHLO/Legalize/ShapeOperands.h"
-#include "StableHLO/Shapes/CustomCalls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/Verifier.h"

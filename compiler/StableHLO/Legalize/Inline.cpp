@@ -1,7 +1,7 @@
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Legalize/Passes.h"
-#include "StableHLO/Shapes/CustomCalls.h"
 #include "StableHLO/Shapes/KnownValues.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,7 @@
+#include "StableHLO/Builders/ShapeOperands.h"
 #include "StableHLO/IR/Verify.h"
 #include "StableHLO/Legalize/Einsum.h"
 #include "StableHLO/Legalize/Passes.h"
-#include "StableHLO/Legalize/ShapeOperands.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -1,7 +1,7 @@
 #include "StableHLO/Shapes/ArgumentSizes.h"
 
 #include "Sizes/Profiles.h"
-#include "StableHLO/Import/Import.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/KnownValues.h"
 #include "format/Names.h"

@@ -1,6 +1,6 @@
 #include "StableHLO/Shapes/CompoundShapes.h"
 
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Shapes/ShapeRules.h"
 #include "StableHLO/Shapes/TopK.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,6 +1,6 @@
 #include "Sizes/Maximum.h"
 #include "StableHLO/Builders/Builders.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Shapes/LocalSizes.h"
 #include "StableHLO/Shapes/Passes.h"
 #include "StableHLO/Shapes/Solution.h"

@@ -1,6 +1,6 @@
 #include "StableHLO/Shapes/LapackCalls.h"
 
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

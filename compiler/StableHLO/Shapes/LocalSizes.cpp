@@ -1,9 +1,9 @@
 #include "StableHLO/Shapes/LocalSizes.h"
 
 #include "StableHLO/Builders/Builders.h"
-#include "StableHLO/Import/Import.h"
-#include "StableHLO/Legalize/ShapeOperands.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/Builders/ShapeOperands.h"
+#include "StableHLO/IR/CustomCalls.h"
+#include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/Shapes/ValueRanges.h"
 #include "mlir/IR/Dominance.h"
 

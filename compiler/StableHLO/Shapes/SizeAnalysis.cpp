@@ -1,8 +1,8 @@
 #include "StableHLO/Shapes/SizeAnalysis.h"
 
 #include "StableHLO/CHLO/Chlo.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Shapes/Counters.h"
-#include "StableHLO/Shapes/CustomCalls.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/LapackCalls.h"
 #include "StableHLO/Shapes/LocalSizes.h"

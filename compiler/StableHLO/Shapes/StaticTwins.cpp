@@ -1,7 +1,7 @@
 #include "StableHLO/Shapes/StaticTwins.h"
 
 #include "StableHLO/Builders/Bodies.h"
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Shapes/Scans.h"
 #include "StableHLO/Shapes/TopK.h"
 #include "mlir/IR/PatternMatch.h"

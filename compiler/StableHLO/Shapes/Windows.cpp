@@ -1,6 +1,6 @@
 #include "StableHLO/Shapes/Windows.h"
 
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/KnownValues.h"
 

@@ -1,6 +1,6 @@
 // Branches, the values that loops carry, and loop invariants.
 
-#include "StableHLO/Shapes/CustomCalls.h"
+#include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"

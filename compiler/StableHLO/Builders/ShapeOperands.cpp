@@ -1,4 +1,4 @@
-#include "StableHLO/Legalize/ShapeOperands.h"
+#include "StableHLO/Builders/ShapeOperands.h"
 
 #include "StableHLO/IR/Verify.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
