@@ -12,7 +12,7 @@ from engines import export
 from workloads import WORKLOADS, Workload
 
 from plait._compile import format_bounds
-from plait._jax import serialize
+from plait._jax_modules import serialize
 
 MIB = 1 << 20
 

@@ -130,9 +130,9 @@ def read_program(program: Any) -> tuple[bytes, bytes]:
             raise FileError(f"cannot open {os.fsdecode(path)}: {error.strerror}") from None
     # An object can be JAX's only if JAX has been imported.
     if sys.modules.get("jax"):
-        from plait import _jax
+        from plait import _jax_modules
 
-        if serialized := _jax.serialize(program):
+        if serialized := _jax_modules.serialize(program):
             return serialized, b"<jax>"
     raise ArgumentError(
         f"cannot compile an object of type {type(program).__name__}; expected a "

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 from jax.experimental import checkify
 
-from plait import _jax, _symbols, _xla
+from plait import _jax_export, _symbols, _xla
 from plait._compile import check_keeps_arguments, compile
 from plait._errors import ArgumentError
 from plait._executable import Executable
@@ -195,7 +195,7 @@ class Function:
             found["dtypes"] = [jax.typeof(x).dtype for x in results]
             return results
 
-        program, callbacks = _jax.export(flat, specs, tree)
+        program, callbacks = _jax_export.export(flat, specs, tree)
         executable = compile(program, bounds=bounds, **self._options)
         executable._callbacks = callbacks
         return _Compiled(executable, found["structure"], found["dtypes"])

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 import torch
 
-from plait import _jax, _symbols, _torch_check, _torchax
+from plait import _jax_export, _symbols, _torch_check, _torchax
 from plait._compile import check_keeps_arguments, compile
 from plait._errors import ArgumentError
 from plait._reference import Reference, Subject, default_tolerance
@@ -167,7 +167,7 @@ def compile_module(
                 jnp.asarray(x, to_numpy(like).dtype) for x, like in zip(traced(*arrays), expected)
             ]
 
-        program, _ = _jax.export(flat, specs, tree)
+        program, _ = _jax_export.export(flat, specs, tree)
     executable = compile(program, bounds=bounds, **options)
 
     def run_on_arrays(*arrays: np.ndarray) -> list[np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from plait import _jax
+from plait import _jax_modules
 from plait._errors import CompileError, FileError
 
 
@@ -19,7 +19,7 @@ def read(folder: Path) -> bytes:
             location["position"]: (signature["shape"], signature["dtype"])
             for location, signature in meta.get("unused_inputs", ())
         }
-        return _jax.bind_sources(
+        return _jax_modules.bind_sources(
             (folder / "functions/forward.bytecode").read_bytes(), sources, unused
         )
     except OSError as error:
