@@ -11,8 +11,8 @@ import jax
 from engines import export
 from workloads import WORKLOADS, Workload
 
-from plait._compile import format_bounds
 from plait._jax_modules import serialize
+from plait._keywords import format_bounds
 
 MIB = 1 << 20
 

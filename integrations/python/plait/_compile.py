@@ -3,27 +3,21 @@
 import os
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from plait import _errors, _handlers, _runtime
 from plait._errors import ArgumentError, FileError, UnsupportedError
-from plait._executable import (
-    Executable,
-    Paths,
-    encode_path,
-    encode_paths,
-    session_count,
-    thread_count,
-)
+from plait._executable import Executable
 from plait._frameworks import needing
+from plait._keywords import Bounds, Paths, encode_limits, encode_path, encode_paths, format_bounds
 
 
 def compile(
     program: Any,
     *,
-    bounds: Mapping[str, Sequence[int]] | None = None,
+    bounds: Bounds = None,
     threads: int | None = None,
     convert: bool = False,
     max_sessions: int | None = None,
@@ -48,19 +42,10 @@ def compile(
     except ImportError as error:
         raise UnsupportedError(f"compiling needs plait, not plait-runtime: {error}") from error
 
-    limits = thread_count(threads), session_count(max_sessions)
+    limits = encode_limits(threads, max_sessions)
     encoded = encode_options(bounds, options)
     encoded += [(b"weights", path) for path in encode_paths([] if weights is None else weights)]
-    functions = program if isinstance(program, Mapping) else {"": program}
-    for name, forms in functions.items():
-        if isinstance(forms, list | tuple) and not forms:
-            raise ArgumentError(f"the list of programs{name and f' for {name}'} is empty")
-    sources = [
-        (*read_program(form), os.fsencode(str(name)))
-        for name, forms in functions.items()
-        for form in (forms if isinstance(forms, list | tuple) else [forms])
-    ]
-    status, diagnostics, file = _compiler.compile(sources, encoded)
+    status, diagnostics, file = _compiler.compile(_read_sources(program), encoded)
     if file is None:
         raise _errors.from_compiler(status, diagnostics)
     if diagnostics:
@@ -68,9 +53,7 @@ def compile(
     return Executable(_runtime.File.from_compiler(file), *limits, convert, comm)
 
 
-def encode_options(
-    bounds: Mapping[str, Sequence[int]] | None, options: Mapping[str, Any]
-) -> list[tuple[bytes, bytes]]:
+def encode_options(bounds: Bounds, options: Mapping[str, Any]) -> list[tuple[bytes, bytes]]:
     settings = [("bound", bound) for bound in format_bounds(bounds)]
     settings += [("custom-call", name) for name in sorted(_handlers.names)]
     settings += [
@@ -81,31 +64,22 @@ def encode_options(
     return [(os.fsencode(name), os.fsencode(value)) for name, value in settings]
 
 
-def check_keeps_arguments(options: Mapping[str, Any], caller: str) -> None:
-    for name in ("weights", "state"):
-        if options.get(name) is not None:
-            raise ArgumentError(
-                f"{caller} keeps the function's arguments, so it takes no {name}; use plait.compile"
-            )
-
-
-def format_bounds(bounds: Mapping[str, Sequence[int]] | None) -> list[str]:
-    if bounds is None:
-        return []
-    if not isinstance(bounds, Mapping):
-        raise ArgumentError(f"bounds is {bounds!r}; it must be like {{'batch': (1, 32)}}")
-    for name, limits in bounds.items():
-        if not isinstance(limits, tuple | list) or len(limits) not in (2, 3):
-            raise ArgumentError(
-                f"the bound of {name} is {limits!r}; it must be (min, max) or (min, typical, max)"
-            )
-    return [f"{name}={'..'.join(map(str, limits))}" for name, limits in bounds.items()]
-
-
 def _format_option(value: object) -> str:
     if isinstance(value, Mapping):
         return ",".join(f"{name}={_format_option(item)}" for name, item in value.items())
     return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
+
+def _read_sources(program: Any) -> list[tuple[bytes, bytes, bytes]]:
+    """For each program, what `read_program` gives and the name of its function."""
+    functions = program if isinstance(program, Mapping) else {"": program}
+    sources = []
+    for name, given in functions.items():
+        forms = given if isinstance(given, list | tuple) else [given]
+        if not forms:
+            raise ArgumentError(f"the list of programs{name and f' for {name}'} is empty")
+        sources += [(*read_program(form), os.fsencode(str(name))) for form in forms]
+    return sources
 
 
 def read_program(program: Any) -> tuple[bytes, bytes]:
@@ -115,19 +89,7 @@ def read_program(program: Any) -> tuple[bytes, bytes]:
     if isinstance(program, bytes | bytearray | memoryview):
         return bytes(program), b"<bytes>"
     if isinstance(program, os.PathLike):
-        path = encode_path(program)
-        if os.path.exists(os.path.join(path, b"functions/forward.meta")):
-            with needing("torch"):
-                from plait import _torch_xla
-            return _torch_xla.read(Path(os.fsdecode(path))), path
-        # A SavedModel is a folder. The compiler explains what to do with its graph.
-        if os.path.exists(graph := os.path.join(path, b"saved_model.pb")):
-            path = graph
-        try:
-            with open(path, "rb") as stream:
-                return stream.read(), path
-        except OSError as error:
-            raise FileError(f"cannot open {os.fsdecode(path)}: {error.strerror}") from None
+        return _read_path(encode_path(program))
     # An object can be JAX's only if JAX has been imported.
     if sys.modules.get("jax"):
         from plait import _jax_modules
@@ -138,3 +100,18 @@ def read_program(program: Any) -> tuple[bytes, bytes]:
         f"cannot compile an object of type {type(program).__name__}; expected a "
         "jax.export.Exported, jax.jit(f).lower(...), StableHLO as str or bytes, or a pathlib.Path"
     )
+
+
+def _read_path(path: bytes) -> tuple[bytes, bytes]:
+    if os.path.exists(os.path.join(path, b"functions/forward.meta")):
+        with needing("torch"):
+            from plait import _torch_xla
+        return _torch_xla.read(Path(os.fsdecode(path))), path
+    # A SavedModel is a folder. The compiler explains what to do with its graph.
+    if os.path.exists(graph := os.path.join(path, b"saved_model.pb")):
+        path = graph
+    try:
+        with open(path, "rb") as stream:
+            return stream.read(), path
+    except OSError as error:
+        raise FileError(f"cannot open {os.fsdecode(path)}: {error.strerror}") from None

@@ -7,7 +7,7 @@ import importlib
 import operator
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from numbers import Integral
 from types import MappingProxyType
 from typing import Any
@@ -16,12 +16,9 @@ import numpy as np
 
 from plait import _arguments, _devices, _ranks, _runtime
 from plait._errors import ArgumentError, decode
+from plait._keywords import Paths, encode_limits, encode_path, encode_paths
 from plait._trees import Tree
 
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
-_MAX_THREADS = 1024
-_MAX_SESSIONS = 65536
 _parse_tree = functools.lru_cache(Tree.from_json)
 
 
@@ -275,7 +272,7 @@ def load(
     of the arguments of their names. A program for a mesh runs on the ranks of mpi4py's `comm`, by
     default all. The file holds machine code, so load only what you trust.
     """
-    limits = thread_count(threads), session_count(max_sessions)
+    limits = encode_limits(threads, max_sessions)
     if isinstance(file, bytes | bytearray | memoryview):
         loaded = _runtime.File.from_copy(bytes(file))
     else:
@@ -288,37 +285,3 @@ def load(
         with contextlib.suppress(ImportError):
             importlib.import_module("plait._compiler")
     return Executable(loaded, *limits, convert, comm)
-
-
-def encode_paths(paths: Paths) -> list[bytes]:
-    several: Sequence[Any] = paths if isinstance(paths, list | tuple) else [paths]
-    return list(map(encode_path, several))
-
-
-def encode_path(path: str | os.PathLike[str]) -> bytes:
-    if not isinstance(path, str | os.PathLike):
-        raise ArgumentError(f"expected a path, but got an object of type {type(path).__name__}")
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ArgumentError(f"the path {os.fspath(path)!r} has a null character")
-    return encoded
-
-
-def thread_count(threads: int | None) -> int:
-    """As the runtime takes it, where 0 is the default."""
-    if threads is None:
-        return 0
-    if not isinstance(threads, Integral) or not 1 <= threads <= _MAX_THREADS:
-        raise ArgumentError(f"threads is {threads!r}; it must be in 1..{_MAX_THREADS}, or None")
-    return int(threads)
-
-
-def session_count(sessions: int | None) -> int:
-    """Where 0 is no limit."""
-    if sessions is None:
-        return 0
-    if not isinstance(sessions, Integral) or not 1 <= sessions <= _MAX_SESSIONS:
-        raise ArgumentError(
-            f"max_sessions is {sessions!r}; it must be in 1..{_MAX_SESSIONS}, or None"
-        )
-    return int(sessions)

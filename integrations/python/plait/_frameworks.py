@@ -2,16 +2,15 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from plait._errors import UnsupportedError
+from plait._keywords import Bounds, Shapes
 
 if TYPE_CHECKING:
     from plait._jit import Function
     from plait._torch import TorchFunction
-
-Shapes = Sequence[Any] | Mapping[str, Any] | None
 
 
 @contextlib.contextmanager
@@ -31,7 +30,7 @@ def jit(  # type: ignore[misc]
     /,
     *,
     shapes: Shapes = None,
-    bounds: Mapping[str, Sequence[int]] | None = None,
+    bounds: Bounds = None,
     constraints: Sequence[str] = (),
     static_argnums: int | Sequence[int] = (),
     static_argnames: str | Sequence[str] = (),
@@ -73,7 +72,7 @@ def from_torch(
     example_inputs: Any,
     *,
     shapes: Shapes = None,
-    bounds: Mapping[str, Sequence[int]] | None = None,
+    bounds: Bounds = None,
     tolerance: float | None = None,
     **options: Any,
 ) -> "TorchFunction":

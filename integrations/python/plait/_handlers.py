@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from plait import _runtime
-from plait._executable import encode_path
+from plait._keywords import encode_path
 
 #: The calls that `plait.compile` leaves to a handler.
 names: set[str] = set()

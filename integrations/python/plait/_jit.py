@@ -14,9 +14,10 @@ import numpy as np
 from jax.experimental import checkify
 
 from plait import _jax_export, _symbols, _xla
-from plait._compile import check_keeps_arguments, compile
+from plait._compile import compile
 from plait._errors import ArgumentError
 from plait._executable import Executable
+from plait._keywords import Bounds, Shapes, check_keeps_arguments
 from plait._reference import Subject
 from plait._trees import Node, Tree
 
@@ -39,8 +40,8 @@ class Function:
     def __init__(
         self,
         function: Callable[..., Any],
-        shapes: Sequence[Any] | Mapping[str, Any] | None,
-        bounds: Mapping[str, Sequence[int]] | None,
+        shapes: Shapes,
+        bounds: Bounds,
         constraints: Sequence[str],
         static: Sequence[int | str],
         options: Mapping[str, Any],

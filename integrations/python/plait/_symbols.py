@@ -8,10 +8,9 @@ from typing import Any
 import jax
 import jax.export
 
-from plait._compile import format_bounds
 from plait._errors import ArgumentError
+from plait._keywords import Bounds, Shapes, format_bounds
 
-Bounds = Mapping[str, Sequence[int]] | None
 _Kind = inspect.Parameter
 
 
@@ -71,7 +70,7 @@ def positional(signature: inspect.Signature, static: Collection[str] = ()) -> li
 
 
 def by_parameter(
-    shapes: Sequence[Any] | Mapping[str, Any] | None,
+    shapes: Shapes,
     signature: inspect.Signature,
     static: Collection[str] = (),
 ) -> dict[str, Any]:

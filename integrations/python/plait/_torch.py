@@ -13,8 +13,9 @@ import numpy as np
 import torch
 
 from plait import _jax_export, _symbols, _torch_check, _torchax
-from plait._compile import check_keeps_arguments, compile
+from plait._compile import compile
 from plait._errors import ArgumentError
+from plait._keywords import Bounds, check_keeps_arguments
 from plait._reference import Reference, Subject, default_tolerance
 from plait._torch_arrays import from_numpy, to_numpy
 from plait._trees import Node, Path, Tree, children
@@ -117,7 +118,7 @@ def compile_module(
     module: torch.nn.Module,
     examples: Any,
     shapes: Any,
-    bounds: _symbols.Bounds,
+    bounds: Bounds,
     tolerance: float | None,
     options: Mapping[str, Any],
 ) -> TorchFunction:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from plait import _errors
-from plait._compile import check_keeps_arguments, compile, encode_options, read_program
+from plait._compile import compile, encode_options, read_program
 from plait._errors import ArgumentError, ExecutionError, VerificationError
+from plait._keywords import Bounds, check_keeps_arguments
 from plait._reference import Reference, Subject
 from plait._trials import Sizes, Trials
 
@@ -82,7 +83,7 @@ def _label(sizes: Sizes) -> str:
 def _compile(
     program: Any,
     examples: Sequence[Any],
-    bounds: Mapping[str, Sequence[int]] | None = None,
+    bounds: Bounds = None,
     threads: int | None = None,
     **options: Any,
 ) -> tuple[Subject, _Check]:
