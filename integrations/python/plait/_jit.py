@@ -14,6 +14,7 @@ import numpy as np
 from jax.experimental import checkify
 
 from plait import _jax_export, _symbols, _xla
+from plait._arguments import to_plain
 from plait._compile import compile
 from plait._errors import ArgumentError
 from plait._executable import Executable
@@ -105,7 +106,7 @@ class Function:
             jax.config.jax_enable_x64,  # type: ignore[attr-defined]
         )
         executable = self._find(static, leaves, structure).executable
-        return Subject(executable, list(map(_xla.to_plain, leaves)), reference)
+        return Subject(executable, list(map(to_plain, leaves)), reference)
 
     def _apply(self, static: Any, structure: Any, *leaves: Any) -> Any:
         named = {name: value for name, _, value in static}

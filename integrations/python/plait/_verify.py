@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from plait import _errors
+from plait._arguments import to_plain
 from plait._compile import compile, encode_options, read_program
 from plait._errors import ArgumentError, ExecutionError, VerificationError
 from plait._keywords import Bounds, check_keeps_arguments
@@ -95,7 +96,7 @@ def _compile(
         from plait import _xla
 
         reference = _xla.reference_for(program)
-        flat = list(map(_xla.to_plain, jax.tree.leaves(examples)))
+        flat = list(map(to_plain, jax.tree.leaves(examples)))
     flat = list(map(np.asarray, flat))
     if flat:
         # It explains examples that do not fit.

@@ -8,18 +8,12 @@ import jax.export
 import numpy as np
 
 from plait import _jax
+from plait._arguments import to_plain
 from plait._reference import Reference
 
 
-def to_plain(value: Any) -> np.ndarray:
-    """In StableHLO a random key is its integers, and a `float0` is a boolean."""
-    if isinstance(value, jax.Array) and not isinstance(value.dtype, np.dtype):
-        value = jax.random.key_data(value)
-    array = np.asarray(value)
-    return np.zeros(array.shape, bool) if array.dtype == jax.dtypes.float0 else array
-
-
 def from_plain(array: Any, dtype: Any) -> Any:
+    """Undoes `to_plain`."""
     if not isinstance(dtype, np.dtype):
         return jax.random.wrap_key_data(array, impl=_jax.generator_of(dtype))
     return np.zeros(array.shape, dtype) if dtype == jax.dtypes.float0 else array
