@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -18,7 +18,7 @@ from plait._errors import ArgumentError
 from plait._keywords import Bounds, check_keeps_arguments
 from plait._reference import Reference, Subject, default_tolerance
 from plait._torch_arrays import from_numpy, to_numpy
-from plait._trees import Node, Path, Tree, children
+from plait._trees import Node, Path, Tree, children, name_of
 
 
 class TorchFunction:
@@ -41,8 +41,7 @@ class TorchFunction:
         for path in given.keys() | self._constants.keys():
             now, then = given.get(path), self._constants.get(path)
             if now is not then and (hasattr(now, "shape") or now != then):
-                name = ".".join(map(str, path))
-                raise ArgumentError(f"{name} is {now!r}, but was {then!r} in the example")
+                raise ArgumentError(f"{name_of(path)} is {now!r}, but was {then!r} in the example")
         return _replace_tensors(self._output, map(from_numpy, self.executable(*tensors)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -88,6 +87,10 @@ def _replace_tensors(
     return type(value)(**items) if hasattr(value, "_fields") else type(value)(items.values())  # type: ignore[arg-type]
 
 
+def _if_text(value: Any) -> Any:
+    return value if isinstance(value, str) else None
+
+
 def _describe(value: Any, numbers: Iterator[int]) -> Node:
     if (items := children(value)) is None:
         return next(numbers) if isinstance(value, torch.Tensor) else None
@@ -114,6 +117,30 @@ def _specs(inputs: Sequence[tuple[Path, torch.Tensor]], shapes: Any, scope: Any)
     return specs
 
 
+def _bind_examples(signature: inspect.Signature, examples: Any) -> dict[str, Any]:
+    if isinstance(examples, Mapping):
+        return _symbols.bind(signature, (), examples)
+    several = examples if isinstance(examples, tuple | list) else [examples]
+    return _symbols.bind(signature, several, {})
+
+
+def _reference(
+    run_eagerly: Callable[..., list[torch.Tensor]],
+    tolerance: float | None,
+    tensors: Iterable[torch.Tensor],
+) -> Reference:
+    """The default tolerance goes by the types of `tensors`."""
+
+    def run(*arrays: np.ndarray) -> list[np.ndarray]:
+        with torch.no_grad():
+            return list(map(to_numpy, run_eagerly(*map(from_numpy, arrays))))
+
+    if tolerance is None:
+        has_narrow_floats = any(x.is_floating_point() and x.itemsize < 4 for x in tensors)
+        tolerance = default_tolerance(has_narrow_floats)
+    return Reference("PyTorch", run, tolerance)
+
+
 def compile_module(
     module: torch.nn.Module,
     examples: Any,
@@ -127,14 +154,9 @@ def compile_module(
     _symbols.check_bounds(bounds, shapes)
     check_keeps_arguments(options, "plait.from_torch")
     signature = inspect.signature(module.forward)
-    if isinstance(examples, Mapping):
-        named = _symbols.bind(signature, (), examples)
-        if isinstance(shapes, tuple | list):
-            shapes = dict(zip(examples, shapes))
-    else:
-        named = _symbols.bind(
-            signature, examples if isinstance(examples, tuple | list) else [examples], {}
-        )
+    named = _bind_examples(signature, examples)
+    if isinstance(examples, Mapping) and isinstance(shapes, tuple | list):
+        shapes = dict(zip(examples, shapes))
     inputs = _tensors(named)
 
     def forward(*tensors: torch.Tensor) -> Any:
@@ -171,19 +193,8 @@ def compile_module(
         program, _ = _jax_export.export(flat, specs, tree)
     executable = compile(program, bounds=bounds, **options)
 
-    def run_on_arrays(*arrays: np.ndarray) -> list[np.ndarray]:
-        with torch.no_grad():
-            return list(map(to_numpy, run_eagerly(*map(from_numpy, arrays))))
-
-    if tolerance is None:
-        tensors = [*expected, *module.parameters()]
-        tolerance = default_tolerance(
-            any(x.is_floating_point() and x.itemsize < 4 for x in tensors)
-        )
-    reference, arrays = (
-        Reference("PyTorch", run_on_arrays, tolerance),
-        list(map(to_numpy, examples)),
-    )
+    reference = _reference(run_eagerly, tolerance, [*expected, *module.parameters()])
+    arrays = list(map(to_numpy, examples))
     if not executable.runs_here:
         warnings.warn("the executable cannot run here, so it is not checked", stacklevel=3)
     else:
@@ -191,7 +202,3 @@ def compile_module(
         check.on_examples(arrays, list(map(to_numpy, expected)))
         check.on_doubtful_sizes(arrays, [spec.shape for spec in specs], assumptions)
     return TorchFunction(Subject(executable, arrays, reference), signature, named, output)
-
-
-def _if_text(value: Any) -> Any:
-    return value if isinstance(value, str) else None

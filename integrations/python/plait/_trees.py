@@ -29,12 +29,14 @@ class Tree:
         return json.dumps(vars(self), separators=(",", ":"))
 
     def argument_names(self) -> list[str]:
-        return [_name(path) for path in self.arguments]
+        return [name_of(path) for path in self.arguments]
 
     def result_names(self) -> list[str]:
         """A result that is known only by its position has none."""
         paths = _paths(self.results, ())
-        return [_name(path) if any(isinstance(key, str) for key in path) else "" for path in paths]
+        return [
+            name_of(path) if any(isinstance(key, str) for key in path) else "" for path in paths
+        ]
 
     def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         given: dict[str, Any] = {}
@@ -48,7 +50,7 @@ class Tree:
         leaves = [_follow(given, path) for path in self.arguments]
         for path in _unused(given, (), list(map(tuple, self.arguments))):
             raise ArgumentError(
-                f"got {_name(path)}, but the function was compiled for only "
+                f"got {name_of(path)}, but the function was compiled for only "
                 + ", ".join(self.argument_names())
             )
         return leaves
@@ -76,7 +78,7 @@ def _unused(value: Any, path: Path, used: Sequence[Path]) -> Iterator[Path]:
         yield from _unused(child, (*path, key), below)
 
 
-def _name(path: Path) -> str:
+def name_of(path: Path) -> str:
     return ".".join(map(str, path))
 
 
@@ -94,7 +96,7 @@ def _follow(value: Any, path: Path) -> Any:
             is_field = isinstance(key, str) and not isinstance(value, Mapping)
             value = getattr(value, str(key)) if is_field else value[key]
     except (LookupError, AttributeError, TypeError):
-        raise ArgumentError(f"the argument {_name(path)} is missing") from None
+        raise ArgumentError(f"the argument {name_of(path)} is missing") from None
     return value
 
 
