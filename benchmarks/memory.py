@@ -4,10 +4,10 @@
 """
 
 import json
-import os
 import subprocess
 
 import jax
+from checkout import PLAIT
 from engines import export
 from workloads import WORKLOADS, Workload
 
@@ -19,7 +19,7 @@ MIB = 1 << 20
 
 def peak_of(work: Workload, symbolic: bool) -> dict[str, int]:
     bounds = format_bounds(work.bounds if symbolic else None)
-    command = [os.path.join(os.environ["PLAIT_BUILD"], "bin/plait"), "explain", "--json", "-"]
+    command = [str(PLAIT), "explain", "--json", "-"]
     program = serialize(export(work, symbolic)[0])
     report = subprocess.check_output([*command, *(f"--bound={x}" for x in bounds)], input=program)
     return json.loads(report)["peak"]

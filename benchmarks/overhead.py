@@ -10,6 +10,8 @@ import timeit
 from collections.abc import Callable
 from typing import Any
 
+from checkout import PLAIT
+
 os.environ |= {"JAX_PLATFORMS": "plait,cpu", "PLAIT_CACHE_SIZE": "0"}
 
 import jax
@@ -30,7 +32,7 @@ def from_c(executable: plait.Executable) -> str:
     """It includes reading the clock."""
     with tempfile.NamedTemporaryFile() as file:
         executable.save(file.name)
-        command = [os.environ["PLAIT_BUILD"] + "/bin/plait", "bench", file.name]
+        command = [str(PLAIT), "bench", file.name]
         return re.findall(r"median (.*?),", subprocess.check_output(command, text=True))[0]
 
 

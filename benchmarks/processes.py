@@ -18,14 +18,14 @@ from typing import Any
 import jax
 import numpy as np
 import ranks
+from checkout import PLAIT, ROOT
 from jax.sharding import AbstractMesh, Mesh, NamedSharding, PartitionSpec
-from stand_in import BUILD
 
 import plait
 
 Call = Callable[[], Any]
 
-EXAMPLES = Path(__file__).parents[1] / "examples/ranks"
+EXAMPLES = ROOT / "examples/ranks"
 #: Each example with its size: a plate's side, or a batch. The largest plate outgrows the cache.
 CASES, STEPS = [("heat", 1024), ("heat", 2048), ("heat", 4096), ("train", 8192)], 100
 #: Each rank gets a core, which also limits XLA's threads.
@@ -122,7 +122,7 @@ def traffic_of(name: str, size: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         plait.compile(module["export"](2)).save(file := Path(folder, "example.plait"))
         np.savez(inputs := Path(folder, "inputs.npz"), *arguments)
-        job = ranks.mpirun("-n", 2, BUILD / "bin/plait", "bench", file, inputs, "--seconds", 0)
+        job = ranks.mpirun("-n", 2, PLAIT, "bench", file, inputs, "--seconds", 0)
     ((messages, count),) = re.findall(r"sends (\d+) messages? with (\d+) bytes", job.stdout)
     steps = STEPS if name == "heat" else 1
     return int(messages) / steps, int(count) / steps

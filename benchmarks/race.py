@@ -26,6 +26,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from checkout import ROOT
 from engines import ENGINES, PLATFORMS, NotApplicable, Stopwatch
 from limits import demands_of, measure_machine
 from workloads import WORKLOADS, Workload
@@ -58,7 +59,7 @@ def workloads(extra_files: list[str]) -> dict[str, Any]:
 
 def install(wanted: set[str]) -> None:
     """Installs the dependency groups that share a name with a wanted engine or workload group."""
-    project = Path(__file__).resolve().parent.parent / "pyproject.toml"
+    project = ROOT / "pyproject.toml"
     if groups := sorted(wanted & tomllib.loads(project.read_text())["dependency-groups"].keys()):
         # With `dev` among them, no library can move JAX to another version.
         flags = [f"--group={project}:{group}" for group in ["dev", *groups]]

@@ -5,7 +5,6 @@ times the size costs more than twelve times as much.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,9 +15,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from checkout import PLAIT
 from jax import Array, lax
 
-PLAIT = Path(os.environ["PLAIT_BUILD"]) / "bin/plait"
 MOST_GROWTH = 12
 # From a small process, since a child's `ru_maxrss` starts from its parent's.
 LAUNCH = """

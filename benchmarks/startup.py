@@ -15,6 +15,7 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 import numpy as np
+from checkout import PLAIT
 from engines import export, twin_of
 from workloads import WORKLOADS, Workload
 
@@ -69,7 +70,7 @@ def measure(name: str, work: Workload) -> None:
     exported, inputs = export(work)
     plait.compile(exported).save("model.plait")
     files = save("input", inputs)
-    alone, _ = start(Path(os.environ["PLAIT_BUILD"], "bin/plait"), "run", "model.plait", *files)
+    alone, _ = start(PLAIT, "run", "model.plait", *files)
     ours, our_peak = start(sys.executable, "-c", ON_PLAIT, *files)
     theirs, their_peak = start(sys.executable, "-c", ON_ONNX_RUNTIME, *first_call(work))
     print(

@@ -12,11 +12,12 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+from checkout import BUILD
+
 FILES = [
     *("lax_test", "lax_numpy_test", "lax_numpy_indexing_test", "lax_control_flow_test"),
     *("lax_autodiff_test", "random_test", "linalg_test", "fft_test", "nn_test"),
 ]
-BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).parents[1] / "build"))
 PACKAGES = ["absl-py", "flatbuffers", "hypothesis", "mpmath", "pytest", "pytest-xdist"]
 GOAL = 0.99
 

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).parents[1] / "build"))
+from checkout import PLAIT_OPT
 
 SEPARATOR = re.compile(r"^ *// ----- *$", re.MULTILINE)
 EXPECTS_ERROR = re.compile(r"expected-error(-re)?\s*(@|\{\{)")
@@ -43,7 +43,7 @@ def sections_of(path: Path) -> Iterator[Section]:
 
 
 def problem_with(section: Section) -> str | None:
-    command = [str(BUILD / "bin/plait-opt"), "--import", "--mlir-disable-threading"]
+    command = [str(PLAIT_OPT), "--import", "--mlir-disable-threading"]
     outcome = subprocess.run(command, input=section.program, capture_output=True, timeout=120)
     if outcome.returncode == (0 if section.is_valid else 1):
         return None

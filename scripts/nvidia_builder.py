@@ -17,8 +17,9 @@ from typing import Any
 from unittest import mock
 
 import stand_in
+from checkout import BUILD
 
-LIBRARY = str(stand_in.BUILD / "lib/libplait_test_provider.so")
+LIBRARY = str(BUILD / "lib/libplait_test_provider.so")
 ERROR, ENGINE, TIMINGS = range(3)
 Integers = c.POINTER(c.c_int64)
 

@@ -2,10 +2,10 @@
 
 import ctypes
 import os
-from pathlib import Path
 from typing import Any
 
-BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).parents[1] / "build"))
+from checkout import BUILD
+
 LIBRARY = str(BUILD / "lib/libplait_cuda_stand_in.so")
 IS_REAL = os.environ.get("PLAIT_TEST_GPU") == "1"
 VARIABLES = {} if IS_REAL else dict.fromkeys(("PLAIT_CUDA", "PLAIT_CUBLAS", "PLAIT_CUDNN"), LIBRARY)

@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[2]
 PACKAGES = ["flatbuffers", "pytest", "pytest-xdist", "safetensors"]
 SOURCES = [
     "benchmarks",
+    "scripts/checkout.py",
     "scripts/nvidia_builder.py",
     "scripts/stand_in.py",
     "tests/plugin_on_gpus",

@@ -1,14 +1,12 @@
 """Fixtures for the tests of the command and the package."""
 
 import functools
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 import stand_in
-
-BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).parents[2] / "build"))
+from checkout import PLAIT
 
 
 def pytest_addoption(parser):
@@ -26,7 +24,7 @@ def target(request):
 class Command:
     """Runs `plait`, checks its exit status, and returns its output, or its errors if it fails."""
 
-    path = BUILD / "bin/plait"
+    path = PLAIT
 
     def __call__(self, *words, status=0, stdin=b"", **options):
         outcome = subprocess.run(

@@ -11,11 +11,12 @@ import jax
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
+from checkout import ROOT
 from jax import lax
 from jax.sharding import AbstractMesh, AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
-EXAMPLES = Path(__file__).parents[2] / "examples/ranks"
+EXAMPLES = ROOT / "examples/ranks"
 #: By name, what makes an export and a function on XLA, and then lists of arguments.
 PROGRAMS = {}
 

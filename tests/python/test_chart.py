@@ -3,7 +3,8 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
+
+from checkout import ROOT
 
 
 def test_draws_the_median_ratio_of_each_finished_workload(tmp_path):
@@ -16,7 +17,7 @@ def test_draws_the_median_ratio_of_each_finished_workload(tmp_path):
 
     races, chart = tmp_path / "races.json", tmp_path / "chart.svg"
     races.write_text(json.dumps({"waves": race("ok", [2, 1, 4]), "broken": race("failed", [])}))
-    script = Path(__file__).parents[2] / "benchmarks" / "chart.py"
+    script = ROOT / "benchmarks/chart.py"
     subprocess.run([sys.executable, script, races, chart], check=True)
     assert ">waves<" in chart.read_text()
     assert ">4.0x<" in chart.read_text()

@@ -3,16 +3,16 @@
 import json
 import runpy
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
 import ranks
 import stand_in
+from checkout import ROOT
 
 import plait
 
-FOLDER = Path(__file__).parents[1] / "compatibility"
+FOLDER = ROOT / "tests/compatibility"
 FILES = sorted(FOLDER.glob("format-*/*.plait"))
 
 

@@ -4,11 +4,11 @@ import os
 import subprocess
 import sys
 import tarfile
-from pathlib import Path
 
 import pytest
+from checkout import ROOT
 
-RUNNER = Path(__file__).parents[2] / "conformance/conform.py"
+RUNNER = ROOT / "conformance/conform.py"
 LISTED = "conv_general_dilated_float32_2_3_9_float32_12_1_3"
 
 

@@ -1,19 +1,16 @@
 """The programs in examples/, run as their users run them."""
 
-import os
 import re
 import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import BUILD, PLAIT, ROOT
 
 import plait
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ["PLAIT_BUILD"])
 PAGERANK = ROOT / "examples/pagerank"
 SEARCH = ROOT / "examples/search/search.py"
 
@@ -47,7 +44,7 @@ def test_pagerank_at_several_sizes(origin):
 
 def test_the_c_program_runs_the_demos_file(tmp_path):
     file = tmp_path / "pagerank.plait"
-    output_of(BUILD / "bin/plait", "compile", PAGERANK / "pagerank.mlir", "-o", file)
+    output_of(PLAIT, "compile", PAGERANK / "pagerank.mlir", "-o", file)
     ranks = re.findall(r"page \d: (.*)", output_of(BUILD / "examples/rank", file))
     expected = solve_pagerank([[0, 1, 1, 0], [0, 0, 1, 0], [1, 0, 0, 0], [0, 0, 1, 0]])
     np.testing.assert_allclose(list(map(float, ranks)), expected, atol=1e-4)

@@ -13,12 +13,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import stand_in
+from checkout import ROOT
 from jax import lax
 from safetensors.numpy import save_file
 
 import plait
 
-ROOT = Path(__file__).parents[2]
 WEIGHTS = np.random.default_rng(0).standard_normal((512, 512), np.float32) / 23
 X = np.random.default_rng(1).standard_normal((64, 512), np.float32)
 counts_calls = pytest.mark.skipif(stand_in.IS_REAL, reason="only the stand-in counts and fails")

@@ -7,10 +7,11 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from checkout import ROOT
 
 import plait
 
-INCLUDE = Path(__file__).parents[2] / "include"
+INCLUDE = ROOT / "include"
 REVERSE = """#include <plait/runtime.h>
 static const char *reverse(const plait_custom_call *call) {
   const int *x = call->operands[0].data;

@@ -1,6 +1,5 @@
 """Every input form, as JAX writes it, through `plait-opt --import`."""
 
-import os
 import random
 import re
 import struct
@@ -11,11 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from checkout import PLAIT_OPT
 from jax import export, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxlib.mlir.dialects import stablehlo
-
-BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).parents[2] / "build"))
 
 # Slots of the container's root table.
 CALLING_CONVENTION, KEPT_ARGUMENTS, TYPE_INDICES = 14, 15, 22
@@ -23,7 +21,7 @@ CALLING_CONVENTION, KEPT_ARGUMENTS, TYPE_INDICES = 14, 15, 22
 
 def run(program, *flags):
     data = program.encode() if isinstance(program, str) else bytes(program)
-    command = [BUILD / "bin/plait-opt", "--import", *flags]
+    command = [PLAIT_OPT, "--import", *flags]
     return subprocess.run(command, input=data, capture_output=True)
 
 

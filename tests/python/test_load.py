@@ -13,11 +13,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from conftest import BUILD
+from checkout import BUILD, ROOT
 
 import plait
 
-ROOT = Path(__file__).parents[2]
 WEIGHTS = np.random.default_rng(0).standard_normal((64, 64), np.float32) / 8
 #: The last two are large enough for several threads, and are called rarely.
 ROWS, SHARES = [*range(1, 20), 700, 3001], [*[200] * 19, 10, 1]

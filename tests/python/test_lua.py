@@ -12,12 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import stand_in
+from checkout import BUILD, ROOT
 from jax import lax
 from test_local_sizes import POSITIVES
 
 import plait
 
-sys.path.append(str(Path(__file__).parents[1] / "fuzz"))
+sys.path.append(str(ROOT / "tests/fuzz"))
 from compare import text_for_plait  # noqa: E402
 from generate import generate  # noqa: E402
 
@@ -122,7 +123,7 @@ def test_names_stay_text(cli):
 
 def test_it_sees_only_plaits_calls():
     """The runtime asks Lua's library for nothing that opens one of Lua's own."""
-    runtime = (stand_in.BUILD / "lib/libplait_runtime.so").read_bytes()
+    runtime = (BUILD / "lib/libplait_runtime.so").read_bytes()
     assert b"luaL_loadbufferx" in runtime
     assert not re.search(rb"luaL_openlibs|luaopen_|luaL_requiref", runtime)
 

@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from checkout import BUILD, ROOT
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ["PLAIT_BUILD"])
 PAGERANK = ROOT / "examples/pagerank"
 #: Nothing may be found through this checkout.
 CLEAN = {k: v for k, v in os.environ.items() if k != "PYTHONPATH" and not k.startswith("PLAIT_")}

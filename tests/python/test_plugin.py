@@ -5,12 +5,12 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 import stand_in
+from checkout import ROOT
 
-SUITE = Path(__file__).parents[1] / "plugin"
+SUITE = ROOT / "tests/plugin"
 SQUARES = "import jax.numpy as jnp; print(jnp.square(jnp.arange(5)).sum())"
 
 

@@ -3,9 +3,10 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-FUZZ = Path(__file__).parents[1] / "fuzz/fuzz.py"
+from checkout import ROOT
+
+FUZZ = ROOT / "tests/fuzz/fuzz.py"
 
 
 def fuzz(folder, *words):

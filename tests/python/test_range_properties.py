@@ -1,18 +1,16 @@
 """Over random programs and sizes: each range holds the true value, and each promise is kept."""
 
-import os
 import random
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import PLAIT_OPT, ROOT
 
 import plait
 
-OPT = Path(os.environ["PLAIT_BUILD"], "bin/plait-opt")
-FUZZ = Path(__file__).parents[1] / "fuzz"
+FUZZ = ROOT / "tests/fuzz"
 BINARY = """add subtract multiply divide remainder maximum minimum
     and or shift_left shift_right_logical""".split()
 WIDTHS = {"i8": 8, "ui8": 8, "i32": 32, "ui32": 32, "i64": 64, "ui64": 64}
@@ -82,7 +80,7 @@ def integer_program(seed):
 def ranges_of_results(text, bound):
     passes = f"--stablehlo-infer-sizes=bounds={bound}", "--stablehlo-apply-ranges=annotate"
     shown = subprocess.check_output(
-        [OPT, *passes, "--mlir-print-op-generic"], input=text, text=True
+        [PLAIT_OPT, *passes, "--mlir-print-op-generic"], input=text, text=True
     )
     ranges = {
         name: (int(low), int(high))

@@ -16,15 +16,13 @@ import numpy as np
 import pytest
 import ranks
 import safetensors.numpy
+from checkout import BUILD, PLAIT, ROOT
 from jax import lax
 from jax.sharding import AbstractMesh, AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 import plait
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ["PLAIT_BUILD"])
-PLAIT = BUILD / "bin/plait"
 WHOLE = np.arange(24, dtype=np.float32).reshape(4, 6)
 
 

@@ -1,7 +1,6 @@
 """Static code for some sizes, and code for several processors."""
 
 import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from checkout import BUILD, ROOT
 
 import plait
 
@@ -154,9 +154,9 @@ def test_the_best_processor_is_chosen_at_load(cli, program):
 
 
 def test_an_older_processor_takes_its_own_code(cli):
-    pagerank = Path(__file__).parents[2] / "examples/pagerank/pagerank.mlir"
+    pagerank = ROOT / "examples/pagerank/pagerank.mlir"
     cli("compile", pagerank, "--cpu=x86-64-v2,x86-64-v3", "-o", "a.plait")
-    rank = Path(os.environ["PLAIT_BUILD"], "examples/rank")
+    rank = BUILD / "examples/rank"
     emulated = subprocess.check_output(["qemu-x86_64", "-cpu", "Nehalem", rank, "a.plait"])
     assert emulated == subprocess.check_output([rank, "a.plait"])
 

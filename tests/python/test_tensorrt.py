@@ -10,11 +10,10 @@ import numpy as np
 import nvidia_builder
 import pytest
 import stand_in
+from checkout import ROOT
 from jax import lax
 
 import plait
-
-ROOT = Path(__file__).parents[2]
 
 
 def normal(*shape):

@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import stand_in
+from checkout import PLAIT, ROOT
 from nvidia_builder import Provider, serving
-from test_tensorrt import ROOT, X, export, normal, spec
+from test_tensorrt import X, export, normal, spec
 
 import plait
 
@@ -157,7 +158,7 @@ def test_loading_takes_the_best_that_is_there(tmp_path, monkeypatch):
         assert plait.load(path).device == "cuda"
     with pytest.warns(match="without TensorRT: .* set PLAIT_TENSORRT"):
         np.testing.assert_allclose(plait.load(path)(X)[0], layer(X), atol=1e-6)
-    command = [stand_in.BUILD / "bin/plait", "bench", path, "--seconds=0"]
+    command = [PLAIT, "bench", path, "--seconds=0"]
     outcome = subprocess.run(
         command, env=os.environ | {"PLAIT_CUDA": "none.so"}, capture_output=True
     )

@@ -5,7 +5,6 @@ import io
 import itertools
 import math
 import subprocess
-from pathlib import Path
 
 import jax
 import numpy as np
@@ -15,11 +14,10 @@ import test_control_flow
 import test_maps
 import test_reductions
 import test_sorts
-from conftest import BUILD
+from checkout import BUILD, ROOT
 
 import plait
 
-ROOT = Path(__file__).parents[3]
 FOLDER = BUILD / "aarch64"
 
 

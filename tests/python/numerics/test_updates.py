@@ -2,19 +2,19 @@
 
 import json
 import runpy
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
+from checkout import ROOT
 from harness import Case, Random, check
 from jax import lax
 
 import plait
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "updates.py"))
+BENCHMARK = runpy.run_path(str(ROOT / "benchmarks/updates.py"))
 LOOPS = BENCHMARK["LOOPS"]
 #: Some lie outside the array.
 PLACES = Random("20", np.int32, -90, 110)
