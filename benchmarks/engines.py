@@ -4,15 +4,14 @@ import os
 import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
+from timing import Stopwatch
 from workloads import Workload
 
 if TYPE_CHECKING:
@@ -23,18 +22,6 @@ Call = Callable[[], Sequence[Any]]
 
 class NotApplicable(Exception):
     """This engine has no form of this workload."""
-
-
-class Stopwatch:
-    """Times an engine's own compilation, leaving out JAX's tracing and the model's export."""
-
-    seconds = 0.0
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds += time.perf_counter() - start
 
 
 def export(work: Workload, symbolic: bool = False) -> tuple[jax.export.Exported, list[np.ndarray]]:
@@ -144,19 +131,21 @@ def twin_of(work: Workload) -> "Twin":
     return TWINS[work.function.__name__](work)
 
 
-def onnxruntime(work: Workload, watch: Stopwatch) -> Call:
+def onnxruntime_session(model: bytes, watch: Stopwatch) -> Callable[..., Sequence[np.ndarray]]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime as ort
 
-    twin, options = twin_of(work), ort.SessionOptions()
+    options = ort.SessionOptions()
     options.intra_op_num_threads = len(os.sched_getaffinity(0))
     with watch.running():
-        session = ort.InferenceSession(twin.model, options)
+        session = ort.InferenceSession(model, options)
     ports = [port.name for port in session.get_inputs()]
+    return lambda *inputs: session.run(None, dict(zip(ports, inputs, strict=True)))
 
-    def run(*inputs: np.ndarray) -> Sequence[np.ndarray]:
-        return session.run(None, dict(zip(ports, inputs, strict=True)))
 
+def onnxruntime(work: Workload, watch: Stopwatch) -> Call:
+    twin = twin_of(work)
+    run = onnxruntime_session(twin.model, watch)
     return lambda: twin.drive(run, *work.inputs)
 
 

@@ -5,20 +5,13 @@ Calls alternate in one process, since two processes differ by more than the host
 
 import statistics
 import time
-from collections.abc import Callable
-from typing import Any
 
 import jax
-from engines import Stopwatch, plait_static
+from engines import plait_static
+from timing import Stopwatch, seconds_of
 from workloads import WORKLOADS
 
 SECONDS = 10
-
-
-def seconds_of(call: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def main() -> None:

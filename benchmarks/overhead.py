@@ -5,12 +5,12 @@ import re
 import statistics
 import subprocess
 import tempfile
-import time
 import timeit
 from collections.abc import Callable
 from typing import Any
 
 from checkout import PLAIT
+from timing import seconds_of
 
 os.environ |= {"JAX_PLATFORMS": "plait,cpu", "PLAIT_CACHE_SIZE": "0"}
 
@@ -41,9 +41,7 @@ def warm_call(function: Callable[..., Any], x: jax.Array) -> float:
 
 
 def first_run(function: Callable[..., Any], x: jax.Array) -> float:
-    start = time.perf_counter()
-    function(x).block_until_ready()
-    return (time.perf_counter() - start) * 1e3
+    return seconds_of(lambda: function(x).block_until_ready()) * 1e3
 
 
 def main() -> None:

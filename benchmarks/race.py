@@ -27,8 +27,9 @@ from typing import Any
 import jax
 import numpy as np
 from checkout import ROOT
-from engines import ENGINES, PLATFORMS, NotApplicable, Stopwatch
+from engines import ENGINES, PLATFORMS, NotApplicable
 from limits import demands_of, measure_machine
+from timing import Stopwatch, seconds_of
 from workloads import WORKLOADS, Workload
 
 OURS = tuple(name for name in ENGINES if name.startswith("plait"))
@@ -79,9 +80,7 @@ def serve(pipe: Connection, engine: str, name: str, extra_files: list[str], fold
         with watch.running():
             first = call()
         results = [np.array(result) for result in first]
-        start = time.perf_counter()
-        call()
-        warm = time.perf_counter() - start
+        warm = seconds_of(call)
     except NotApplicable:
         return pipe.send(("n/a",))
     except Exception as error:
@@ -90,9 +89,7 @@ def serve(pipe: Connection, engine: str, name: str, extra_files: list[str], fold
     while pipe.recv():
         times: list[float] = []
         while sum(times) < TURN_SECONDS:
-            start = time.perf_counter()
-            call()
-            times.append(time.perf_counter() - start)
+            times.append(seconds_of(call))
         pipe.send(statistics.median(times))
 
 

@@ -5,16 +5,15 @@
 """
 
 import dataclasses
-import os
 import statistics
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
-from engines import export
+from engines import export, onnxruntime_session
+from timing import Stopwatch, timed
 from workloads import WORKLOADS, Workload
 
 import plait
@@ -32,12 +31,6 @@ def request(batch: int, length: int) -> Request:
     return tokens, np.ones_like(tokens)
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    outcome = work()
-    return time.perf_counter() - start, outcome
-
-
 def on_plait(work: Workload, **options: Any) -> plait.Executable:
     return plait.compile(export(work, symbolic=True)[0], bounds=BOUNDS, **options)
 
@@ -48,15 +41,9 @@ def on_xla(work: Workload) -> Server:
 
 
 def on_onnx_runtime(work: Workload) -> Server:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime as ort
     from onnx_twins import minilm
 
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = len(os.sched_getaffinity(0))
-    session = ort.InferenceSession(minilm(work, any_size=True).model, options)
-    ports = [port.name for port in session.get_inputs()]
-    return lambda *inputs: session.run(None, dict(zip(ports, inputs, strict=True)))
+    return onnxruntime_session(minilm(work, any_size=True).model, Stopwatch())
 
 
 def race_servers(work: Workload) -> None:

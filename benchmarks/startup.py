@@ -9,7 +9,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from checkout import PLAIT
 from engines import export, twin_of
+from timing import timed
 from workloads import WORKLOADS, Workload
 
 import plait
@@ -58,12 +58,8 @@ def first_call(work: Workload) -> list[str]:
 
 def start(*command: str | Path) -> tuple[float, bytes]:
     """The median of milliseconds from start to end, and the output."""
-    times = []
-    for _ in range(ROUNDS):
-        begun = time.perf_counter()
-        output = subprocess.check_output(command)
-        times.append(1e3 * (time.perf_counter() - begun))
-    return statistics.median(times), output
+    times, outputs = zip(*(timed(lambda: subprocess.check_output(command)) for _ in range(ROUNDS)))
+    return 1e3 * statistics.median(times), outputs[-1]
 
 
 def measure(name: str, work: Workload) -> None:
