@@ -9,17 +9,15 @@ import time
 import jax
 from engines import plait_static
 from timing import Stopwatch, seconds_of
-from workloads import WORKLOADS
+from workloads import WORKLOADS, select
 
 SECONDS = 10
 
 
 def main() -> None:
     jax.config.update("jax_platforms", "cpu")
-    for name, (group, build) in WORKLOADS.items():
-        if group != "models":
-            continue
-        work = build()
+    for name in select("models"):
+        work = WORKLOADS[name].build()
         native, lua = (plait_static(work, Stopwatch(), host) for host in ("native", "lua"))
         ratios, end = [], time.perf_counter() + SECONDS
         while time.perf_counter() < end:

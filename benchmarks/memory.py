@@ -9,7 +9,7 @@ import subprocess
 import jax
 from checkout import PLAIT
 from engines import export
-from workloads import WORKLOADS, Workload
+from workloads import WORKLOADS, Workload, select
 
 from plait._jax_modules import serialize
 from plait._keywords import format_bounds
@@ -32,10 +32,8 @@ def describe(peak: dict[str, int]) -> str:
 def main() -> None:
     jax.config.update("jax_platforms", "cpu")
     print(f"{'MiB':20}{'XLA':>9}{'static, over live':>20}{'whole range, over live':>25}")
-    for name, (group, build) in WORKLOADS.items():
-        if group not in ("models", "training"):
-            continue
-        work = build()
+    for name in select("models", "training"):
+        work = WORKLOADS[name].build()
         analysis = jax.jit(work.function).lower(work.weights, *work.inputs).compile()
         theirs = analysis.memory_analysis().temp_size_in_bytes  # type: ignore[union-attr]
         whole = describe(peak_of(work, True)) if work.symbolic_shapes else ""

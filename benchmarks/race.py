@@ -30,7 +30,7 @@ from checkout import ROOT
 from engines import ENGINES, PLATFORMS, NotApplicable
 from limits import demands_of, measure_machine
 from timing import Stopwatch, seconds_of
-from workloads import WORKLOADS, Workload
+from workloads import WORKLOADS, Workload, select
 
 OURS = tuple(name for name in ENGINES if name.startswith("plait"))
 PEERS = tuple(name for name in ENGINES if name not in OURS)
@@ -52,10 +52,9 @@ class Entry:
     rounds: list[float] = field(default_factory=list)
 
 
-def workloads(extra_files: list[str]) -> dict[str, Any]:
-    for path in extra_files:
+def load_workloads(files: list[str]) -> None:
+    for path in files:
         runpy.run_path(path)
-    return WORKLOADS
 
 
 def install(wanted: set[str]) -> None:
@@ -70,10 +69,12 @@ def install(wanted: set[str]) -> None:
 
 
 def serve(pipe: Connection, engine: str, name: str, extra_files: list[str], folder: str) -> None:
+    """An engine's process. It sends its first results, and then a time for each turn."""
     tempfile.tempdir = folder  # which outlives this process, and is then removed
     jax.config.update("jax_platforms", PLATFORMS.get(engine, "cpu"))
     try:
-        work, watch = workloads(extra_files)[name][1](), Stopwatch()
+        load_workloads(extra_files)
+        work, watch = WORKLOADS[name].build(), Stopwatch()
         if work.x64:
             jax.config.update("jax_enable_x64", True)
         call = ENGINES[engine](work, watch)
@@ -121,6 +122,22 @@ def receive(pipe: Connection, patience: float) -> Any:
         return ("failed: crashed",)
 
 
+def take_turns(
+    pipes: dict[str, Connection], entries: dict[str, Entry], args: argparse.Namespace
+) -> None:
+    """Adds each round's time to the entries. An engine that fails drops out."""
+    for _ in range(args.rounds):
+        for engine, pipe in list(pipes.items()):
+            time.sleep(SETTLE_SECONDS)
+            pipe.send(True)
+            reply = receive(pipe, args.patience)
+            if isinstance(reply, float):
+                entries[engine].rounds.append(reply)
+            else:
+                entries[engine].status = reply[0]
+                del pipes[engine]
+
+
 def race(name: str, args: argparse.Namespace, folder: str) -> dict[str, Entry]:
     """Runs one workload. XLA always runs, and first: its results are the reference."""
     context = multiprocessing.get_context("spawn")
@@ -148,16 +165,7 @@ def race(name: str, args: argparse.Namespace, folder: str) -> dict[str, Entry]:
             processes[-1].kill()
             if engine == "xla":
                 sys.exit(f"{name} has no reference: XLA {status}")
-    for _ in range(args.rounds):
-        for engine, pipe in list(pipes.items()):
-            time.sleep(SETTLE_SECONDS)
-            pipe.send(True)
-            reply = receive(pipe, args.patience)
-            if isinstance(reply, float):
-                entries[engine].rounds.append(reply)
-            else:
-                entries[engine].status = reply[0]
-                del pipes[engine]
+    take_turns(pipes, entries, args)
     for process in processes:
         process.kill()
         process.join()
@@ -235,16 +243,17 @@ def main() -> int:
     args = parser.parse_args()
 
     jax.config.update("jax_platforms", "cpu")
-    groups = {name: group for name, (group, _) in workloads(args.load).items()}
-    known = {*groups, *groups.values()}
-    if unknown := set(args.names) - known:
-        parser.error(f"unknown: {', '.join(sorted(unknown))}; known: {', '.join(sorted(known))}")
+    load_workloads(args.load)
+    try:
+        chosen = select(*args.names)
+    except ValueError as error:
+        parser.error(str(error))
+    groups = {name: WORKLOADS[name].group for name in chosen}
     engines = set(args.engines.split(","))
     if unknown := engines - {*PEERS, *OURS}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}; engines: {', '.join(PEERS + OURS)}")
-    chosen = [name for name, group in groups.items() if {name, group} & set(args.names)]
     if args.install:
-        install(engines | {groups[name] for name in chosen})
+        install(engines | set(groups.values()))
 
     races: dict[str, dict[str, Entry]] = {}
     for name in chosen:
@@ -252,10 +261,10 @@ def main() -> int:
             races[name] = race(name, args, folder)
         report(name, races[name])
         if groups[name] in NETWORK_GROUPS and "plait-cuda" not in engines:
-            report_limits(WORKLOADS[name][1](), races[name])
+            report_limits(WORKLOADS[name].build(), races[name])
         if args.json:
             args.json.write_text(json.dumps(races, indent=1, default=asdict))
-    for group in dict.fromkeys(groups[name] for name in races):
+    for group in dict.fromkeys(groups.values()):
         summarize(group, [entries for name, entries in races.items() if groups[name] == group])
     ours = [e for entries in races.values() for engine, e in entries.items() if engine in OURS]
     return int(any(entry.status not in ("ok", "n/a") for entry in ours))

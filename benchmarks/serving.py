@@ -101,7 +101,7 @@ def race_specialized(work: Workload) -> None:
 
 def main() -> None:
     jax.config.update("jax_platforms", "cpu")
-    work = WORKLOADS["minilm_query"][1]()
+    work = WORKLOADS["minilm_query"].build()
     race_specialized(work)
     race_servers(work)
 

@@ -17,7 +17,7 @@ import numpy as np
 from checkout import PLAIT
 from engines import export, twin_of
 from timing import timed
-from workloads import WORKLOADS, Workload
+from workloads import WORKLOADS, Workload, select
 
 import plait
 
@@ -79,10 +79,9 @@ def measure(name: str, work: Workload) -> None:
 def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     print(f"{'plait run':>27}{'plait.load':>21}{'ONNX Runtime':>21}")
-    for name, (group, build) in WORKLOADS.items():
-        if group == "models":
-            with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                measure(name, build())
+    for name in select("models"):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            measure(name, WORKLOADS[name].build())
 
 
 if __name__ == "__main__":

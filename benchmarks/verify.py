@@ -7,14 +7,14 @@ import time
 
 import jax
 from engines import export
-from workloads import WORKLOADS
+from workloads import WORKLOADS, select
 
 import plait
 
 
 def verify(name: str) -> None:
     jax.config.update("jax_platforms", "cpu")
-    work, start = WORKLOADS[name][1](), time.perf_counter()
+    work, start = WORKLOADS[name].build(), time.perf_counter()
     jax.config.update("jax_enable_x64", work.x64)
     if work.exportable:
         exported, inputs = export(work)
@@ -29,17 +29,18 @@ def verify(name: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="workloads or groups; by default all")
-    wanted, failed = set(parser.parse_args().names), []
-    if unknown := wanted - {*WORKLOADS, *(group for group, _ in WORKLOADS.values())}:
-        parser.error(f"unknown: {', '.join(sorted(unknown))}")
-    for name, (group, _) in WORKLOADS.items():
-        if not wanted or {name, group} & wanted:
-            process = multiprocessing.get_context("spawn").Process(target=verify, args=[name])
-            process.start()
-            process.join()
-            if process.exitcode != 0:
-                failed.append(name)
-                print(f"{name} failed", flush=True)
+    try:
+        chosen = select(*(parser.parse_args().names or WORKLOADS))
+    except ValueError as error:
+        parser.error(str(error))
+    failed = []
+    for name in chosen:
+        process = multiprocessing.get_context("spawn").Process(target=verify, args=[name])
+        process.start()
+        process.join()
+        if process.exitcode != 0:
+            failed.append(name)
+            print(f"{name} failed", flush=True)
     return bool(failed)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jax import Array
@@ -34,15 +34,29 @@ class Workload:
     module: tuple[Any, tuple[Any, ...]] | None = None
 
 
-#: name -> (group, builder)
-WORKLOADS: dict[str, tuple[str, Callable[[], Workload]]] = {}
+class Registered(NamedTuple):
+    group: str
+    build: Callable[[], Workload]
+
+
+WORKLOADS: dict[str, Registered] = {}
+
+
+def select(*names: str) -> list[str]:
+    """The workloads that have one of these names or are in such a group, in the table's order."""
+    known = {*WORKLOADS, *(group for group, _ in WORKLOADS.values())}
+    if unknown := set(names) - known:
+        raise ValueError(
+            f"unknown: {', '.join(sorted(unknown))}; known: {', '.join(sorted(known))}"
+        )
+    return [name for name, (group, _) in WORKLOADS.items() if name in names or group in names]
 
 
 def workload(group: str) -> Callable[[Callable[[], Workload]], Callable[[], Workload]]:
     """Registers a builder under its own name."""
 
     def register(build: Callable[[], Workload]) -> Callable[[], Workload]:
-        WORKLOADS[build.__name__] = (group, build)
+        WORKLOADS[build.__name__] = Registered(group, build)
         return build
 
     return register
@@ -63,7 +77,7 @@ def case(group: str, x64: bool = False) -> Callable[[Callable[[], Case]], Callab
                 x64=x64,
             )
 
-        WORKLOADS[build.__name__] = (group, as_workload)
+        WORKLOADS[build.__name__] = Registered(group, as_workload)
         return build
 
     return register
