@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from cases import Case, agreement, xla
+from cases import Case, agreement
+from runners import xla
 
 REORDERED_SUMS = frozenset(
     {

@@ -13,7 +13,11 @@ from pathlib import Path
 
 from cases import Case
 
-HERE = Path(__file__).resolve().parent
+#: The code that prepares the cases.
+PREPARERS = [
+    Path(__file__).with_name(f"{name}.py")
+    for name in ("bindings", "cases", "corpus", "parallel", "runners")
+]
 #: Each folder of the archive, and where a checkout of openxla/stablehlo has its files.
 CHECKOUT = {
     "testdata": ("stablehlo/testdata", ["**/*.mlir"]),
@@ -47,7 +51,7 @@ class Upstream:
         digest = hashlib.sha256(importlib.metadata.version("jaxlib").encode())
         files = files_in(path) if path.is_dir() else {Path(): path}
         digest.update(repr(list(files)).encode())
-        for file in (*files.values(), HERE / "cases.py", HERE / "corpus.py", HERE / "parallel.py"):
+        for file in (*files.values(), *PREPARERS):
             digest.update(file.read_bytes())
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self.cache = home / "plait-conformance" / digest.hexdigest()[:16]
