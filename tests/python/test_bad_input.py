@@ -11,6 +11,7 @@ import jax
 import numpy as np
 import pytest
 import safetensors.numpy
+from exporting import export
 
 import plait
 
@@ -96,7 +97,7 @@ def test_a_model_in_another_format(cli, name, content, cause):
 
 def test_text_with_elided_constants():
     weights = np.arange(100, dtype=np.float32)
-    module = jax.export.export(jax.jit(lambda x: x * weights))(floats(100)).mlir_module()
+    module = export(lambda x: x * weights, floats(100)).mlir_module()
     elided = re.sub(r"dense<.{100,}?> :", "dense_resource<__elided__> :", module)
     with raises(plait.CompileError, "print it without eliding large constants"):
         plait.compile(elided)
@@ -207,9 +208,7 @@ def test_arguments_that_do_not_fit(cli, sums, arguments, message):
 
 
 def test_static_sizes_multiples_and_constraints():
-    shape = jax.export.symbolic_shape("2*n, m, 3", constraints=["m >= n"])
-    spec = jax.ShapeDtypeStruct(shape, np.float32)
-    function = plait.compile(jax.export.export(jax.jit(lambda x: -x))(spec))
+    function = plait.compile(export(lambda x: -x, "2*n, m, 3", constraints=["m >= n"]))
     with raises(plait.ArgumentError, "has size 4 in dimension 2; the executable expects 3"):
         function(floats(2, 1, 4))
     with raises(plait.ArgumentError, "2*n = 5 in dimension 0; the executable needs a multiple of"):
@@ -312,9 +311,8 @@ def test_a_bad_size_for_bench(cli, sums, words, cause):
 
 
 def test_a_result_too_large_for_memory(cli):
-    to_cube = jax.jit(lambda x: jax.numpy.broadcast_to(x, 3 * x.shape))
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32)
-    Path("program").write_bytes(jax.export.export(to_cube)(spec).serialize())
+    to_cube = export(lambda x: jax.numpy.broadcast_to(x, 3 * x.shape), "n")
+    Path("program").write_bytes(to_cube.serialize())
     np.save("x", floats(500_000))
     assert "cannot allocate" in cli("run", "program", "x.npy", status=1)
     with raises(plait.OutOfMemoryError, "cannot allocate"):

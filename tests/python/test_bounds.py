@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from exporting import export
 
 import plait
 
@@ -105,15 +105,6 @@ def test_the_commands_invent_sizes_that_are_values(cli):
         "arg0=4",
         "arg0=9",
     ]
-
-
-def export(function, *shapes, constraints=()):
-    scope = jax.export.SymbolicScope(constraints)
-    specs = [
-        jax.ShapeDtypeStruct(jax.export.symbolic_shape(shape, scope=scope), np.float32)
-        for shape in shapes
-    ]
-    return jax.export.export(jax.jit(function))(*specs)
 
 
 def test_jaxs_constraints_are_bounds():

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from exporting import export
 from jax import lax
 from workers import Workers
 
@@ -25,8 +26,7 @@ def program():
         best = jnp.argmax(jax.nn.softmax(x @ weights), axis=1)
         return lax.cond(sums[-1] > 0, jnp.sort, jnp.flip, last)[best % 16]
 
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 16"), np.float32)
-    return jax.export.export(jax.jit(model))(rows)
+    return export(model, "n, 16")
 
 
 def damaged(whole, count):

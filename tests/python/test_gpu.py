@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import files
 from pathlib import Path
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 import stand_in
 from checkout import ROOT
+from exporting import export, spec
 from jax import lax
 from safetensors.numpy import save_file
 
@@ -26,10 +26,6 @@ counts_calls = pytest.mark.skipif(stand_in.IS_REAL, reason="only the stand-in co
 
 def layer(x, w=WEIGHTS):
     return jnp.tanh(x @ w)
-
-
-def export(function, *arguments):
-    return jax.export.export(jax.jit(function))(*arguments)
 
 
 def compile(function, *arguments, prefer=False, **options):
@@ -127,12 +123,11 @@ def test_verify_knows_the_libraries(cli, precision):
 
 @counts_calls
 def test_downloads_go_to_pinned_memory():
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 512"), np.float32)
 
     def program(x):
         return layer(jnp.linalg.cholesky(layer(x) @ layer(x).T + jnp.eye(x.shape[0])) @ x)
 
-    function = compile(program, rows, prefer=True)
+    function = compile(program, "n, 512", prefer=True)
     for n in (9, 64, 20):
         assert counting(lambda: function(X[:n]), "pinned downloads") == [1]  # noqa: B023
         np.testing.assert_allclose(function(X[:n])[0], program(X[:n]), atol=1e-3)
@@ -161,8 +156,7 @@ def test_a_call_that_cannot_be_recorded_still_runs(monkeypatch):
 
 
 def test_a_replay_is_of_its_own_sizes():
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 512"), np.float32)
-    function = compile(layer, rows)
+    function = compile(layer, "n, 512")
     for n in [*range(1, 20), *[3, 64, 3] * 3]:
         np.testing.assert_allclose(function(X[:n] * n)[0], layer(X[:n] * n), atol=1e-3)
 
@@ -235,8 +229,7 @@ def test_a_light_function_leaves_large_state_on_the_gpu():
 
 @counts_calls
 def test_state_can_be_restored_after_a_failure(monkeypatch):
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 512"), np.float32)
-    function = compile(lambda s, x: s + x.sum(0), X[0], rows, prefer=True, state="s")
+    function = compile(lambda s, x: s + x.sum(0), X[0], "n, 512", prefer=True, state="s")
     view = function.state["s"]
     function(X[:1])
     with monkeypatch.context() as patch, pytest.raises(plait.Error, match="no room"):
@@ -336,7 +329,7 @@ def test_narrow_elements_never_cross_dlpack_on_the_gpu():
 
 @pytest.mark.parametrize("most, uses_cudnn", [(100, True), (100_000, False)])
 def test_cudnn_gets_no_convolution_whose_bounds_pass_its_limit(cli, most, uses_cudnn):
-    images = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 32, 64, 64"), np.float32)
+    images = spec("n, 32, 64, 64")
     filters = np.ones((32, 32, 3, 3), np.float32)
     program = export(lambda x, w: lax.conv(x, w, (1, 1), "SAME"), images, filters)
     Path("program").write_bytes(program.serialize())
@@ -408,8 +401,7 @@ def test_without_a_usable_gpu(cli, variables, cause):
 
 @counts_calls
 def test_exhausted_memory_is_an_error_and_the_session_goes_on(monkeypatch):
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 512"), np.float32)
-    function = compile(layer, rows)
+    function = compile(layer, "n, 512")
     function(X[:1])
     with monkeypatch.context() as patch:
         patch.setenv("PLAIT_STAND_IN_MEMORY", "1000")

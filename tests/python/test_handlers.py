@@ -8,6 +8,7 @@ import jax
 import numpy as np
 import pytest
 from checkout import ROOT
+from exporting import export, spec
 
 import plait
 
@@ -35,9 +36,8 @@ def calling(name, **attributes):
     def function(x):
         return jax.ffi.ffi_call(name, x)(x + 1, **attributes) * 2
 
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.int32)
     allowed = [jax.export.DisabledSafetyCheck.custom_call(name)]
-    return jax.export.export(jax.jit(function), disabled_checks=allowed)(spec)
+    return export(function, spec("n", np.int32), disabled_checks=allowed)
 
 
 def test_a_library_on_the_command_line(cli):

@@ -11,7 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from checkout import PLAIT_OPT
-from jax import export, lax
+from exporting import export, portable
+from jax import lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxlib.mlir.dialects import stablehlo
 
@@ -43,14 +44,6 @@ def signature(program):
 
 def f32(*shape):
     return jax.ShapeDtypeStruct(shape, jnp.float32)
-
-
-def exported(function, *arguments, **options):
-    return export.export(jax.jit(function), **options)(*arguments)
-
-
-def portable(text, version="1.0.0"):
-    return stablehlo.serialize_portable_artifact_str(text, version)
 
 
 def without_defaults(module):
@@ -127,7 +120,7 @@ def control(x):
     "function", [elementwise, movement, indexing, products, reductions, control]
 )
 def test_all_forms_give_the_same_module(function, rows):
-    program = exported(function, f32(*export.symbolic_shape(f"{rows}, 6")))
+    program = export(function, f32(*jax.export.symbolic_shape(f"{rows}, 6")))
     module = imported(program.serialize())
     assert imported(program.mlir_module_serialized) == module
     assert without_defaults(imported(program.mlir_module())) == without_defaults(module)
@@ -174,7 +167,7 @@ def test_boolean_constants(value):
 
 def test_large_constants_become_blobs():
     weights = np.random.default_rng(0).normal(size=300).astype(np.float32)
-    module = imported(exported(lambda x: x * weights, f32(300)).serialize())
+    module = imported(export(lambda x: x * weights, f32(300)).serialize())
     blob = bytes.fromhex(re.search(r'constant0: "0x(\w+)"', module)[1])
     # It starts with its alignment, which is 1 as the bytes stay where the program has them.
     assert blob == struct.pack("<I", 1) + weights.tobytes()
@@ -185,14 +178,14 @@ def test_unused_arguments_are_restored():
         return tokens + pair[1]
 
     arguments = (True, f32(3), jax.random.key(0), (np.zeros((2, 5), np.uint8), f32(3)))
-    assert signature(exported(function, *arguments).serialize()) == (
+    assert signature(export(function, *arguments).serialize()) == (
         '%arg0: tensor<i1>, %arg1: tensor<3xf32> {plait.name = "tokens"}, %arg2: tensor<2xui32>, '
         '%arg3: tensor<2x5xui8>, %arg4: tensor<3xf32> {plait.name = "pair[1]"}'
     )
 
 
 def test_arguments_with_symbolic_sizes_are_named():
-    program = exported(lambda x, mask: x * mask, f32(*export.symbolic_shape("n")), f32())
+    program = export(lambda x, mask: x * mask, f32(*jax.export.symbolic_shape("n")), f32())
     assert signature(program.serialize()) == (
         '%arg0: tensor<?xf32> {plait.name = "x"}, %arg1: tensor<f32> {plait.name = "mask"}'
     )
@@ -201,7 +194,7 @@ def test_arguments_with_symbolic_sizes_are_named():
 @pytest.mark.parametrize("size", ["3", "n"])
 @pytest.mark.parametrize(("platforms", "index"), [(["cuda", "cpu"], 1), (["tpu", "cuda"], 0)])
 def test_one_platform_is_chosen(platforms, index, size):
-    program = exported(lambda x: x + x, f32(*export.symbolic_shape(size)), platforms=platforms)
+    program = export(lambda x: x + x, f32(*jax.export.symbolic_shape(size)), platforms=platforms)
     main = rf'@main\(%arg0: tensor<.xf32> {{plait.name = "x"}}\).*\n.*constant dense<{index}>'
     assert re.search(main, imported(program.serialize()))
 
@@ -209,14 +202,14 @@ def test_one_platform_is_chosen(platforms, index, size):
 def test_shardings_are_dropped():
     sharding = NamedSharding(Mesh(np.array(jax.devices()[:1]), ("x",)), PartitionSpec("x"))
     x = jax.device_put(jnp.ones(4), sharding)
-    program = exported(lambda x: -lax.with_sharding_constraint(x, sharding), x)
+    program = export(lambda x: -lax.with_sharding_constraint(x, sharding), x)
     assert "sdy." in program.mlir_module()
     module = imported(program.serialize())
     assert "stablehlo.negate %arg0" in module and "sdy." not in module
 
 
 def test_unknown_ops_are_named_and_located():
-    program = exported(lambda x: jnp.sort(x), f32(4))
+    program = export(lambda x: jnp.sort(x), f32(4))
     for form in program.serialize(), program.mlir_module_serialized:
         message = error(bytes(form).replace(b"sort_v1", b"frob_v1"))
         assert "stablehlo.frob is not supported yet" in message
@@ -237,7 +230,7 @@ def first_item(container, number):
 
 @pytest.fixture
 def container():
-    return exported(lambda unused, x: jnp.tanh(x @ x), f32(5), f32(2, 2)).serialize()
+    return export(lambda unused, x: jnp.tanh(x @ x), f32(5), f32(2, 2)).serialize()
 
 
 def test_container_without_shared_types(container):
@@ -258,7 +251,7 @@ def test_inconsistent_containers(container):
 
 
 def test_truncated_programs(container):
-    bytecode = export.deserialize(container).mlir_module_serialized
+    bytecode = jax.export.deserialize(container).mlir_module_serialized
     rng = random.Random(0)
     for _ in range(10):
         assert "cut short" in error(container[: rng.randrange(4, len(container) // 2)])
@@ -303,5 +296,5 @@ def test_a_sharding_of_a_narrow_float(name):
     """Shardy's ops have builtin types, and not VHLO's."""
     sharding = NamedSharding(Mesh(jax.devices()[:1], ["x"]), PartitionSpec("x"))
     x = jax.ShapeDtypeStruct([4], f"float{name}")
-    program = exported(lambda x: lax.with_sharding_constraint(x, sharding), x).serialize()
+    program = export(lambda x: lax.with_sharding_constraint(x, sharding), x).serialize()
     assert f"4xf{name.replace('_', '').upper()}>" in signature(program)

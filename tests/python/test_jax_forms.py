@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from exporting import spec
 from jax import export, lax
 from jax._src import effects
 from jax.extend import core
@@ -15,10 +16,6 @@ from jax.sharding import AbstractMesh, Mesh, NamedSharding, PartitionSpec
 import plait
 
 X = np.arange(12, dtype=np.float32).reshape(4, 3)
-
-
-def spec(shape, **options):
-    return jax.ShapeDtypeStruct(export.symbolic_shape(shape, **options), np.float32)
 
 
 def forms_of(exported):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jaxlib.mlir.dialects import stablehlo
+from exporting import portable
 
 F32 = "tensor<f32>"
 
@@ -109,10 +109,6 @@ def padded(interior):
       %y = stablehlo.pad %x, %fill, low = [1], high = [1], interior = [{interior}]
           : (tensor<1xf32>, {F32}) -> tensor<3xf32>
       return %y : tensor<3xf32> }}"""
-
-
-def portable(text):
-    return stablehlo.serialize_portable_artifact_str(text, "1.0.0")
 
 
 PAST = {

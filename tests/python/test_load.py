@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from checkout import BUILD, ROOT
+from exporting import export
 
 import plait
 
@@ -66,8 +67,7 @@ def resident_kibibytes():
 
 @pytest.mark.parametrize("calls", [10_000, pytest.param(1_000_000, marks=pytest.mark.full)])
 def test_eight_threads_share_an_executable(tmp_path, calls):
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 64"), np.float32)
-    exported, path = jax.export.export(jax.jit(model))(spec), tmp_path / "a.plait"
+    exported, path = export(model, "n, 64"), tmp_path / "a.plait"
     plait.compile(exported, bounds={"n": (1, max(ROWS))}).save(path)
     alone = plait.load(path, threads=1)
     for count in ROWS[0], ROWS[-1]:

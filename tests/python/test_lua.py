@@ -7,12 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 import stand_in
 from checkout import BUILD, ROOT
+from exporting import export
 from jax import lax
 from test_local_sizes import POSITIVES
 
@@ -23,10 +23,6 @@ from compare import text_for_plait  # noqa: E402
 from generate import generate  # noqa: E402
 
 X = np.random.default_rng(0).standard_normal((40, 40), np.float32)
-
-
-def export(function, *arguments):
-    return jax.export.export(jax.jit(function))(*arguments)
 
 
 def bits(results):
@@ -161,8 +157,7 @@ def test_profiles_see_each_launch(cli):
 
 
 def test_hot_sizes_leave_the_script(cli):
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, n"), np.float32)
-    function = plait.compile(export(lambda x: steps(x, 5), spec), host="lua", specialize=True)
+    function = plait.compile(export(lambda x: steps(x, 5), "n, n"), host="lua", specialize=True)
     assert "if not run_specialized(0, " in listing(cli, function)
     first = [function(X)[0] for _ in range(16)][0]
     assert function.await_specializations() == 1

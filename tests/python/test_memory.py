@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from exporting import export
 
 import plait
 
@@ -24,14 +25,9 @@ def loss(x):
     return x.sum()
 
 
-def export(function):
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 64"), np.float32)
-    return jax.export.export(jax.jit(function))(rows)
-
-
 @pytest.fixture(scope="module")
 def gradient():
-    return export(jax.grad(loss))
+    return export(jax.grad(loss), "n, 64")
 
 
 def rows(count):

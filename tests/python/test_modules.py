@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy
+from exporting import export, spec
 
 import plait
 
@@ -39,8 +40,7 @@ def using(library):
 
 
 def save(function, shape, dtype=np.float32):
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape(shape), dtype)
-    plait.compile(jax.export.export(jax.jit(function))(spec)).save("program.plait")
+    plait.compile(export(function, spec(shape, dtype))).save("program.plait")
 
 
 def test_only_running_needs_the_library(cli):

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from checkout import BUILD, ROOT
+from exporting import export, spec
 
 import plait
 
@@ -26,8 +27,7 @@ def model(x):
 
 @pytest.fixture(scope="module")
 def program():
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("batch, length, 32"), np.float32)
-    return jax.export.export(jax.jit(model))(spec)
+    return export(model, "batch, length, 32")
 
 
 def check(function, batch, length, calls=1):
@@ -131,8 +131,7 @@ assert f.await_specializations() == 0"""
 
 
 def test_specialized_code_shares_the_state():
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.int32)
-    exported = jax.export.export(jax.jit(lambda total, x: total + x.sum()))(np.int32(0), rows)
+    exported = export(lambda total, x: total + x.sum(), np.int32(0), spec("n", np.int32))
     add = plait.compile(exported, state="total", specialize=True)
     for _ in range(2):
         [add([1, 2]) for _ in range(HOT_CALLS)]

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+import exporting
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -11,6 +12,7 @@ import nvidia_builder
 import pytest
 import stand_in
 from checkout import ROOT
+from exporting import spec
 from jax import lax
 
 import plait
@@ -21,11 +23,7 @@ def normal(*shape):
 
 
 def export(function, *arguments):
-    return jax.export.export(jax.jit(function, keep_unused=True))(*arguments)
-
-
-def spec(shape, dtype="float32", scope=None):
-    return jax.ShapeDtypeStruct(jax.export.symbolic_shape(shape, scope=scope), dtype)
+    return exporting.export(function, *arguments, keep_unused=True)
 
 
 def explain(cli, program, *words):
@@ -86,7 +84,7 @@ def residual_network(images):
 def test_a_transformer_is_one_network(cli):
     bounds = {"batch": (1, 2, 4), "length": (1, 9, 64)}
     scope = jax.export.SymbolicScope(["length <= 64"])
-    program = export(transformer, spec("batch, length", "int32", scope))
+    program = export(transformer, spec("batch, length", "int32", scope=scope))
     function, build = as_one_network(cli, program, bounds)
     assert build.profiles == {"input0": (False, [1, 1], [2, 9], [4, 64])}
     assert {"SOFTMAX", "NORMALIZATION", "MATRIX_MULTIPLY"} <= set(build.layers)
@@ -95,7 +93,7 @@ def test_a_transformer_is_one_network(cli):
 
 
 def test_a_residual_network_is_one_network(cli):
-    program = export(residual_network, spec("batch, 32, 32, 3"))
+    program = export(residual_network, "batch, 32, 32, 3")
     function, build = as_one_network(cli, program, {"batch": (1, 2, 5)})
     assert {"CONVOLUTION", "POOLING", "ACTIVATION"} <= set(build.layers)
     for batch in 1, 2, 5:
@@ -201,7 +199,7 @@ def test_the_host_runs_a_branch_that_pads_symbolic_sizes(cli):
     def choose(first, x):
         return lax.cond(first, lambda: jnp.pad(x, (0, 6))[:6], lambda: jnp.full(6, x.sum()))
 
-    program, bounds = export(choose, True, spec("n")), {"n": (1, 9)}
+    program, bounds = export(choose, True, "n"), {"n": (1, 9)}
     function = nvidia_builder.compile_checked(
         program, provider := nvidia_builder.Provider(), bounds=bounds
     )
@@ -293,7 +291,7 @@ def test_verify_checks_a_network(cli, monkeypatch):
 
 def test_an_unbounded_size_names_its_bound():
     with pytest.raises(plait.CompileError, match=r"add --bound rows=MIN\.\.MAX"):
-        plait.compile(export(jnp.tanh, spec("rows, 3")), target="tensorrt,cpu", prefer_target=True)
+        plait.compile(export(jnp.tanh, "rows, 3"), target="tensorrt,cpu", prefer_target=True)
 
 
 @pytest.mark.parametrize("precision", ["f16", "bf16"])

@@ -12,7 +12,7 @@ import pytest
 import stand_in
 from checkout import PLAIT, ROOT
 from nvidia_builder import Provider, serving
-from test_tensorrt import X, export, normal, spec
+from test_tensorrt import X, export, normal
 
 import plait
 
@@ -151,7 +151,7 @@ def test_loading_takes_the_best_that_is_there(tmp_path, monkeypatch):
 
     path, options = tmp_path / "a.plait", stand_in.options() | {"target": "tensorrt,cuda,cpu"}
     with serving(OnGPU(), str(tmp_path)) as provider:
-        plait.compile(export(layer, spec("n, 4, 3")), bounds={"n": (1, 9)}, **options).save(path)
+        plait.compile(export(layer, "n, 4, 3"), bounds={"n": (1, 9)}, **options).save(path)
         plait.load(path)(X)
     assert len(provider.builds) == 1
     with serving(Old(), str(tmp_path)), pytest.warns(match="without TensorRT: .* has no f32"):

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from exporting import export
 from jax import lax
 
 RNG = np.random.default_rng(0)
@@ -16,14 +17,7 @@ WEIGHTS = RNG.standard_normal((24, 24)).astype(np.float32)
 
 def save(function, *arguments):
     """An argument is a shape of f32, or an array, which is also saved."""
-    scope = jax.export.SymbolicScope()
-    specs = [
-        jax.ShapeDtypeStruct(jax.export.symbolic_shape(x, scope=scope), np.float32)
-        if isinstance(x, str)
-        else x
-        for x in arguments
-    ]
-    Path("program").write_bytes(jax.export.export(jax.jit(function))(*specs).serialize())
+    Path("program").write_bytes(export(function, *arguments).serialize())
     np.savez("inputs", *(x for x in arguments if not isinstance(x, str)))
 
 
@@ -169,8 +163,7 @@ def test_products_without_rows(cli):
 
 
 def test_skips_sizes_that_the_program_rules_out(cli):
-    shape = jax.export.symbolic_shape("n, m", constraints=["n >= m"])
-    exported = jax.export.export(jax.jit(jnp.negative))(jax.ShapeDtypeStruct(shape, np.float32))
+    exported = export(jnp.negative, "n, m", constraints=["n >= m"])
     Path("program").write_bytes(exported.serialize())
     lines = cli("verify", "program", "--bound", "n=1..4..9", "--bound", "m=2..3..5").splitlines()
     assert "skipped" in lines[0] and lines[2] == "m=5, n=9: the results are identical"

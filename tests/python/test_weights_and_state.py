@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
+from exporting import export, spec
 from safetensors.numpy import save, save_file
 
 import plait
@@ -35,8 +36,7 @@ def nested(flat):
 
 @pytest.fixture(scope="module")
 def model():
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 64"), np.float32)
-    return jax.export.export(jax.jit(layer))(nested(weights()), rows)
+    return export(layer, nested(weights()), "n, 64")
 
 
 @pytest.fixture(params=["compile", "load"])
@@ -276,10 +276,10 @@ def memory(cli):
     table = normal(64, 64)
     save_file({"table": table}, "w")
     cache = {"rows": np.zeros((4096, 64), np.float32), "writes": np.int32(0)}
-    positions = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.int32)
+    positions = spec("n", np.int32)
     programs = {
-        "write": jax.export.export(jax.jit(write))(table, cache, np.int32(0), normal(64)),
-        "read": jax.export.export(jax.jit(read))(table, cache, positions),
+        "write": export(write, table, cache, np.int32(0), normal(64)),
+        "read": export(read, table, cache, positions),
     }
     for name, program in programs.items():
         Path(name).write_bytes(program.serialize())
@@ -524,8 +524,7 @@ def test_fixed_sizes_in_one_file_share_their_weights(cli):
 
 def test_namesakes_are_chosen_and_described_together():
     def doubled(rows):
-        spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape(rows), np.float32)
-        return jax.export.export(jax.jit(lambda x: jnp.sort(x) @ x))(spec)
+        return export(lambda x: jnp.sort(x) @ x, rows)
 
     function = plait.compile([doubled("2*n"), doubled("2*n + 1")])
     assert [function([1] * length)[0] for length in (4, 5)] == [4, 5]

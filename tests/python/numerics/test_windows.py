@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from exporting import export, spec
 from harness import FLOATS, SIGNED, Case, Random, Whole, bf16, check, type_name
 from jax import lax
 
@@ -48,8 +49,7 @@ def test_a_scan_keeps_the_order_of_its_operands(reverse, opt_level):
         positions = lax.broadcasted_iota(np.int32, x.shape, 1)
         return running(first_best, (np.float32(-np.inf), np.int32(-1)), (x, positions), reverse)
 
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("m, n"), np.float32)
-    run = plait.compile(jax.export.export(jax.jit(running_argmax))(spec), opt_level=opt_level)
+    run = plait.compile(export(running_argmax, "m, n"), opt_level=opt_level)
     for m, n in (3, 5), (1, 1031), (131, 67):
         x = Whole("m, n").draw({"m": m, "n": n}, np.random.default_rng(0))
         want = [i + x[:, i:].argmax(1) if reverse else x[:, : i + 1].argmax(1) for i in range(n)]
@@ -78,9 +78,7 @@ def test_a_last_vector_of_one_lane_writes_one_element():
 
 @pytest.mark.parametrize("dtype", [bf16, np.float32], ids=type_name)
 def test_long_sums_take_linear_time_and_lose_no_terms(dtype):
-    scope = jax.export.SymbolicScope(["n >= 0"])
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n", scope=scope), dtype)
-    cumsum = plait.compile(jax.export.export(jax.jit(lax.cumsum))(spec))
+    cumsum = plait.compile(export(lax.cumsum, spec("n", dtype, constraints=["n >= 0"])))
     x = np.full(3_000_000, 0.1, dtype)
     want = np.cumsum(x.astype(np.float64))
     np.testing.assert_allclose(
