@@ -1,6 +1,7 @@
 """Fixtures for the tests of the command and the package."""
 
 import functools
+import json
 import subprocess
 from pathlib import Path
 
@@ -37,6 +38,10 @@ class Command:
         assert outcome.stdout == b""
         assert b"error: " in outcome.stderr
         return outcome.stderr.decode()
+
+    def json(self, *words, **options):
+        """The report of `inspect` or `explain`."""
+        return json.loads(self(*words, "--json", **options))
 
 
 @pytest.fixture

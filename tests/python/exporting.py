@@ -2,7 +2,7 @@
 
 import jax
 import numpy as np
-from jax.extend.mlir.dialects import stablehlo
+from jaxlib.mlir.dialects import stablehlo
 
 
 def spec(shape, dtype=np.float32, **options):

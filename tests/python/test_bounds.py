@@ -1,6 +1,5 @@
 """Bounds from every source, on shapes, on products and on values."""
 
-import json
 from pathlib import Path
 
 import jax.numpy as jnp
@@ -29,7 +28,7 @@ def iota(attributes="", kind="1xi32"):
 
 def described(cli, text, *options):
     cli("compile", "-", *options, "-o", "a.plait", stdin=text.encode())
-    return json.loads(cli("inspect", "a.plait", "--json"))["functions"][0]["bounds"]
+    return cli.json("inspect", "a.plait")["functions"][0]["bounds"]
 
 
 PROFILE = "#tensorrt.shape_profile<min = [1, 64], opt = [8, 64], max = [32, 64]>"
@@ -134,7 +133,7 @@ def test_a_product_is_checked_and_lowers_the_promise(layers):
 def test_a_product_alone_bounds_its_factors(cli, layers):
     Path("layers").write_bytes(layers.serialize())
     cli("compile", "layers", "--bound", "batch * length=1..64..256", "-o", "a.plait")
-    bounds = json.loads(cli("inspect", "a.plait", "--json"))["functions"][0]["bounds"]
+    bounds = cli.json("inspect", "a.plait")["functions"][0]["bounds"]
     assert [bound["max"] for bound in bounds.values()] == [256, 256]
     assert bounds["batch"]["typical"] * bounds["length"]["typical"] == 64
 

@@ -164,7 +164,7 @@ def test_bench_invents_missing_inputs(cli, sums, words, shape):
 
 def test_bench_reports_each_kernel(cli, sums):
     report = cli("bench", sums, "--seconds", 0, "--trace", "trace.json")
-    names = {kernel["name"] for kernel in json.loads(cli("inspect", sums, "--json"))["kernels"]}
+    names = {kernel["name"] for kernel in cli.json("inspect", sums)["kernels"]}
     assert names
     _, kernels, lines = (
         [row.split() for row in t.splitlines()[1:-1]] for t in report.split("\n\n")
@@ -185,7 +185,7 @@ def test_inspect(cli, sums):
     assert SIGNATURE in text
     assert "length = 1..512, typically 16" in text
 
-    facts = json.loads(cli("inspect", sums, "--json"))
+    facts = cli.json("inspect", sums)
     assert (facts["format_version"], facts["modules"], facts["runs_here"]) == (1, [], True)
     assert facts["file_bytes"] == sums.stat().st_size > facts["weight_bytes"]
     assert facts["scratch_bytes"] >= 0
@@ -202,14 +202,14 @@ def test_inspect(cli, sums):
 
 def test_inspect_gives_null_for_what_has_no_bound(cli, identity):
     cli("compile", "-", "-o", "a.plait", stdin=identity("?x3xf32").encode())
-    (main,) = json.loads(cli("inspect", "a.plait", "--json"))["functions"]
+    (main,) = cli.json("inspect", "a.plait")["functions"]
     assert main["arguments"][0]["shape"] == ["arg0.0", 3]
     assert main["bounds"]["arg0.0"]["max"] is None
 
 
 def test_any_machine_compiles_and_inspects_for_any_processor(cli, identity):
     cli("compile", "-", "--cpu", "x86-64-v4", "-o", "a.plait", stdin=identity("3xf32").encode())
-    (variant,) = json.loads(cli("inspect", "a.plait", "--json"))["variants"]
+    (variant,) = cli.json("inspect", "a.plait")["variants"]
     assert "avx512f" in variant["features"]
 
 
@@ -231,7 +231,7 @@ def test_a_file_needs_only_the_dot_products_that_it_uses(cli, factor, total, fla
       return %0 : {y}
     }}"""
     cli("compile", "-", *flags, "-o", "a.plait", stdin=program.encode())
-    (variant,) = json.loads(cli("inspect", "a.plait", "--json"))["variants"]
+    (variant,) = cli.json("inspect", "a.plait")["variants"]
     assert {"avx512vnni", "avxvnni", "avx512bf16"} & set(variant["features"]) == needed
 
 

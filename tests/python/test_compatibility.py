@@ -1,6 +1,5 @@
 """What earlier versions wrote still runs, and what they named still exists."""
 
-import json
 import runpy
 import warnings
 
@@ -56,7 +55,7 @@ def test_an_old_file_still_specializes(path):
 
 
 def test_files_of_every_format_are_kept(cli, sums):
-    newest = json.loads(cli("inspect", sums, "--json"))["format_version"]
+    newest = cli.json("inspect", sums)["format_version"]
     assert {path.parent.name for path in FILES} == {f"format-{n + 1}" for n in range(newest)}
 
 

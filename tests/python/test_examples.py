@@ -8,17 +8,12 @@ import sys
 import numpy as np
 import pytest
 from checkout import BUILD, PLAIT, ROOT
+from commands import build_library, output_of
 
 import plait
 
 PAGERANK = ROOT / "examples/pagerank"
 SEARCH = ROOT / "examples/search/search.py"
-
-
-def output_of(*command):
-    run = subprocess.run(command, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return run.stdout
 
 
 def solve_pagerank(links):
@@ -70,8 +65,7 @@ __attribute__((destructor)) static void report(void) { printf("%ld\\n", count); 
 def test_the_filter_tracks_without_allocating(tmp_path):
     file, counter = tmp_path / "filter.plait", tmp_path / "counter.so"
     output_of(sys.executable, ROOT / "examples/kalman/filter.py", file)
-    counter.with_suffix(".c").write_text(COUNT_ALLOCATIONS)
-    output_of("clang-22", "-shared", "-fPIC", counter.with_suffix(".c"), "-o", counter)
+    build_library(COUNT_ALLOCATIONS, counter)
     command = "env", f"LD_PRELOAD={counter}", BUILD / "examples/track", file
     short, long = (re.findall(r"[\d.]+", output_of(*command, steps)) for steps in ("0", "3000"))
     assert short[-1] == long[-1] != "0"

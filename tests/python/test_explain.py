@@ -29,7 +29,7 @@ def test_says_what_is_fused_stored_and_copied(cli):
 
 
 def test_json(cli):
-    report = json.loads(cli("explain", "-", "--json", stdin=PROGRAM.encode()))
+    report = cli.json("explain", "-", stdin=PROGRAM.encode())
     (partition,) = report["partitions"]
     assert (partition["backend"], partition["ops"], partition["refusals"]) == ("cpu", 3, [])
     (copy,) = (copy for line in report["lines"] for copy in line["copies"])
@@ -43,7 +43,7 @@ func.func @main(%x: tensor<2xf32>, %z: tensor<2xf32>) -> (tensor<2xf32>, tensor<
   %1 = stablehlo.reverse %z, dims = [0] : tensor<2xf32>
   return %0, %1 : tensor<2xf32>, tensor<2xf32>
 }"""
-    lines = json.loads(cli("explain", "-", "--json", stdin=program.encode()))["lines"]
+    lines = cli.json("explain", "-", stdin=program.encode())["lines"]
     assert [(x["line"], x["kernels"][0]["name"]) for x in lines] == [(2, "map0"), (3, "map0")]
 
 

@@ -1,6 +1,5 @@
 """What goes to a GPU, what crosses to it, and what happens without one."""
 
-import json
 import os
 import re
 import subprocess
@@ -42,7 +41,7 @@ def counting(call, *names):
 def explain(cli):
     def run(function, *arguments):
         Path("program").write_bytes(export(function, *arguments).serialize())
-        return json.loads(cli("explain", "program", "--target=cuda,cpu", "--json"))
+        return cli.json("explain", "program", "--target=cuda,cpu")
 
     return run
 
@@ -334,14 +333,14 @@ def test_cudnn_gets_no_convolution_whose_bounds_pass_its_limit(cli, most, uses_c
     program = export(lambda x, w: lax.conv(x, w, (1, 1), "SAME"), images, filters)
     Path("program").write_bytes(program.serialize())
     cli("compile", "program", "--target=cuda", f"--bound=n=1..8..{most}", "-o", "a")
-    assert ("cudnn" in json.loads(cli("inspect", "a", "--json"))["modules"]) == uses_cudnn
+    assert ("cudnn" in cli.json("inspect", "a")["modules"]) == uses_cudnn
 
 
 def test_arrays_on_the_gpu_keep_light_work_there(cli):
     large = np.ones(1 << 20, np.float32)
     Path("program").write_bytes(export(jnp.negative, large).serialize())
     for flags, backend in ([], "cpu"), (["--device-arrays"], "cuda"):
-        report = json.loads(cli("explain", "program", "--target=cuda", "--json", *flags))
+        report = cli.json("explain", "program", "--target=cuda", *flags)
         assert backends(report) == [backend]
 
 
@@ -415,7 +414,7 @@ def test_exhausted_memory_is_an_error_and_the_session_goes_on(monkeypatch):
 
 def test_inspect_lists_both_variants(cli):
     plait.compile(export(layer, X), **stand_in.options(False) | {"target": "cuda,cpu"}).save("a")
-    report = json.loads(cli("inspect", "a", "--json"))
+    report = cli.json("inspect", "a")
     assert [variant["device"] for variant in report["variants"]] == ["cuda", ""]
     assert report["functions"][0]["device_scratch_bytes"] >= X.nbytes
     assert "and on the GPU at most 129" in cli("inspect", "a")

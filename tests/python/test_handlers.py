@@ -1,18 +1,15 @@
 """Users' handlers of custom calls, from a shared library and from Python."""
 
-import json
-import subprocess
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
-from checkout import ROOT
+from commands import build_library
 from exporting import export, spec
 
 import plait
 
-INCLUDE = ROOT / "include"
 REVERSE = """#include <plait/runtime.h>
 static const char *reverse(const plait_custom_call *call) {
   const int *x = call->operands[0].data;
@@ -22,12 +19,6 @@ static const char *reverse(const plait_custom_call *call) {
   return n == 1 ? call->user_data : NULL;
 }
 const plait_handler_entry plait_handlers[] = {{"reverse", reverse, "too short"}, {0}};"""
-
-
-def build(source):
-    command = ["clang-22", "-shared", "-fPIC", f"-I{INCLUDE}", "-xc", "-", "-o", "handlers.so"]
-    subprocess.run(command, input=source.encode(), check=True)
-    return "handlers.so"
 
 
 def calling(name, **attributes):
@@ -42,20 +33,20 @@ def calling(name, **attributes):
 
 def test_a_library_on_the_command_line(cli):
     Path("program").write_bytes(calling("reverse").serialize())
-    library = "--handlers", build(REVERSE)
+    library = "--handlers", build_library(REVERSE, "handlers.so")
     assert "'reverse' is unknown" in cli("run", "program", "[1]", status=1)
     assert cli("run", "program", "[1,2,3]", *library) == "result0: i32[3] = [8, 6, 4]\n"
     assert "differ" not in cli("verify", "program", "[1,2,3]", *library)
 
     cli("compile", "program", "--custom-call", "reverse", "-o", "f.plait")
-    assert json.loads(cli("inspect", "f.plait", "--json"))["handlers"] == ["reverse"]
+    assert cli.json("inspect", "f.plait")["handlers"] == ["reverse"]
     assert "no handler is registered" in cli("run", "f.plait", "[1]", status=1)
     assert cli("run", "f.plait", "[0,1]", *library) == "result0: i32[2] = [4, 2]\n"
     assert cli("run", "f.plait", "[1]", *library, status=1) == "error: too short\n"
 
 
 def test_a_library_in_python(cli):
-    plait.load_handlers(build(REVERSE))
+    plait.load_handlers(build_library(REVERSE, "handlers.so"))
     assert plait.compile(calling("reverse"))([1, 2])[0].tolist() == [6, 4]
 
 
@@ -72,7 +63,7 @@ def test_a_library_in_python(cli):
 )
 def test_a_useless_library(cli, sums, source, cause):
     if source:
-        build(source)
+        build_library(source, "handlers.so")
     assert cause in cli("run", sums, "--handlers", "handlers.so", status=1)
     with pytest.raises(plait.Error, match=cause):
         plait.load_handlers("handlers.so")

@@ -1,7 +1,6 @@
 """`plait.jit`: pytrees, symbols, what the file keeps, and run-time checks."""
 
 import gc
-import json
 import subprocess
 import sys
 from typing import NamedTuple
@@ -56,7 +55,7 @@ def test_compiles_once_for_every_size():
 
 def test_the_file_keeps_names_and_the_tree(cli):
     make_step([]).save("step.plait", state(2), FORCES, dt=1.0)
-    (function,) = json.loads(cli("inspect", "step.plait", "--json"))["functions"]
+    (function,) = cli.json("inspect", "step.plait")["functions"]
     names = [[tensor["name"] for tensor in function[key]] for key in ("arguments", "results")]
     assert names[0] == ["state.position", "state.velocity", "forces.g", "dt"]
     assert names[1] == ["0.position", "0.velocity", "1.list.0", "1.mean"]
@@ -226,7 +225,7 @@ def test_equinox_needs_no_python(cli):
         return eqx.branched_error_if(x, jnp.abs(x) > 9, (x > 0).astype(int), ["low", "high"])
 
     plait.jit(jax.vmap(guard), shapes="n").save("guard.plait", np.int32([1]))
-    assert json.loads(cli("inspect", "guard.plait", "--json"))["handlers"] == []
+    assert cli.json("inspect", "guard.plait")["handlers"] == []
     assert cli("run", "guard.plait", "[1, 2]") == "result0: i32[2] = [1, 2]\n"
     assert cli("run", "guard.plait", "[1, 20]", status=1) == "error: high\n"
     assert cli("run", "guard.plait", "[-20]", status=1) == "error: low\n"

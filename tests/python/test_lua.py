@@ -1,6 +1,5 @@
 """The host program as Lua. It must give the very bits that the native one gives."""
 
-import json
 import os
 import re
 import subprocess
@@ -178,7 +177,7 @@ def test_a_native_file_has_none(cli, sums):
 
 def test_a_missing_library(cli, exported):
     plait.compile(exported, host="lua").save("a.plait")
-    assert json.loads(cli("inspect", "a.plait", "--json"))["modules"] == ["lua"]
+    assert cli.json("inspect", "a.plait")["modules"] == ["lua"]
     message = cli("bench", "a.plait", status=1, env=os.environ | {"PLAIT_LUA": "absent.so"})
     assert "needs the module lua, which cannot open Lua 5.4" in message and "PLAIT_LUA" in message
 

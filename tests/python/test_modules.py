@@ -1,9 +1,7 @@
 """How the LAPACK module finds its library, and how its calls fail."""
 
-import json
 import os
 import resource
-import subprocess
 from pathlib import Path
 
 import jax
@@ -11,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy
+from commands import build_library
 from exporting import export, spec
 
 import plait
@@ -46,7 +45,7 @@ def save(function, shape, dtype=np.float32):
 def test_only_running_needs_the_library(cli):
     missing = using("/nowhere/liblapack.so")
     cli("compile", "-", "-o", "solve.plait", stdin=SOLVE.encode(), **missing)
-    assert json.loads(cli("inspect", "solve.plait", "--json", **missing))["modules"] == ["lapack"]
+    assert cli.json("inspect", "solve.plait", **missing)["modules"] == ["lapack"]
     message = cli("run", "solve.plait", *SYSTEM, status=1, **missing)
     assert "solve.plait cannot run here: it needs the module lapack" in message
     assert "/nowhere/liblapack.so" in message
@@ -73,8 +72,7 @@ def test_scipys_library(cli):
 
 @pytest.mark.parametrize("binding", ["-Wl,-z,now,-z,relro", "-Wl,-z,lazy", "-fno-plt"])
 def test_the_error_handler_does_not_end_the_process(cli, binding):
-    command = ["clang-22", "-shared", "-fPIC", binding, "-xc", "-", "-o", "grumpy.so"]
-    subprocess.run(command, input=GRUMPY_LAPACK.encode(), check=True)
+    build_library(GRUMPY_LAPACK, "grumpy.so", binding)
     grumpy = using("./grumpy.so")
 
     save(jnp.linalg.eigvalsh, "1, 1")

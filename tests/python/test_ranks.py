@@ -160,7 +160,7 @@ def test_a_program_for_replicas_takes_a_row_for_each():
 def test_inspect_shows_the_mesh(cli):
     text = cli("inspect", "four.plait")
     assert "4 ranks: x = 2, y = 2" in text and "argument 0 (grid) is cut by [x, y]" in text
-    described = json.loads(cli("inspect", "four.plait", "--json"))
+    described = cli.json("inspect", "four.plait")
     assert described["modules"] == ["mpi"]
     (function,) = described["functions"]
     assert function["mesh"] == {

@@ -1,6 +1,5 @@
 """Static code for some sizes, and code for several processors."""
 
-import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -38,7 +37,7 @@ def check(function, batch, length, calls=1):
 
 def inspect(cli, function):
     function.save("a.plait")
-    return json.loads(cli("inspect", "a.plait", "--json"))
+    return cli.json("inspect", "a.plait")
 
 
 def test_sizes_are_specialized_ahead_of_time(cli, program):
@@ -142,7 +141,7 @@ def test_specialized_code_shares_the_state():
 def test_the_best_processor_is_chosen_at_load(cli, program):
     Path("model").write_bytes(program.serialize())
     cli("compile", "model", "--cpu=x86-64-v2,aarch64,x86-64-v4,x86-64-v3", "-o", "a.plait")
-    report = json.loads(cli("inspect", "a.plait", "--json"))
+    report = cli.json("inspect", "a.plait")
     levels = ["x86-64-v4", "x86-64-v3", "x86-64-v2"]
     assert [variant["cpu"] for variant in report["variants"]] == [*levels, "aarch64"]
     assert report["weight_bytes"] == WEIGHTS.nbytes

@@ -1,6 +1,5 @@
 """StableHLO on TensorRT: NVIDIA's builder must accept each network, and ONNX Runtime runs it."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -28,7 +27,7 @@ def export(function, *arguments):
 
 def explain(cli, program, *words):
     Path("p").write_bytes(program.encode() if isinstance(program, str) else program.serialize())
-    return json.loads(cli("explain", "p", "--json", *words))["partitions"]
+    return cli.json("explain", "p", *words)["partitions"]
 
 
 def backends(partitions):

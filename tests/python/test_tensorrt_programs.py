@@ -1,6 +1,5 @@
 """Programs in the dialect tensorrt, and StableHLO with MLIR-TensorRT's attributes."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -112,7 +111,7 @@ def annotated(argument="", result="", module=""):
 )
 def test_memory_spaces(cli, argument, result, on_device):
     Path("p").write_text(annotated(argument, result))
-    report = json.loads(cli("explain", "p", "--json", "--target=tensorrt"))
+    report = cli.json("explain", "p", "--target=tensorrt")
     assert [x["role"] for x in report["on_device"]] == on_device
     function, x = nvidia_builder.compile_checked(Path("p")), normal(512, 512)
     np.testing.assert_allclose(function(x)[0], x @ x, atol=1e-3)

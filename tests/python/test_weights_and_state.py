@@ -257,7 +257,7 @@ def test_every_width_of_state_round_trips(cli, element):
     exchange = plait.load("a.plait")
     np.testing.assert_array_equal(exchange(second)[0], first, strict=True)
     np.testing.assert_array_equal(exchange(first)[0], second, strict=True)
-    (segment, _) = json.loads(cli("inspect", "a.plait", "--json"))["segments"]
+    (segment, _) = cli.json("inspect", "a.plait")["segments"]
     assert segment["access"] == ("mutable" if options else "uninitialized")
 
 
@@ -297,7 +297,7 @@ def test_functions_share_weights_and_state(memory, cli):
     np.testing.assert_allclose(file["read"]([4000, 8, 7])[0], expected, atol=1e-3)
     assert file.state["cache.writes"] == 2
 
-    report = json.loads(cli("inspect", "m.plait", "--json"))
+    report = cli.json("inspect", "m.plait")
     assert report["weight_bytes"] == table.nbytes
     # The cache is neither stored in the file nor copied by a call.
     assert max(report["file_bytes"], report["scratch_bytes"]) < report["state_bytes"] / 8
@@ -519,7 +519,7 @@ def test_fixed_sizes_in_one_file_share_their_weights(cli):
         np.testing.assert_allclose(function(x)[0], layer(params, x), atol=1e-5)
     with pytest.raises(plait.ArgumentError, match=r"no main for \(f32\[2, 64\]\); .*f32\[30, 64\]"):
         function(normal(2, 64))
-    assert json.loads(cli("inspect", "a.plait", "--json"))["weight_bytes"] == 4 * 65 * 48
+    assert cli.json("inspect", "a.plait")["weight_bytes"] == 4 * 65 * 48
 
 
 def test_namesakes_are_chosen_and_described_together():
@@ -582,7 +582,7 @@ def test_segments_over_4_gb(cli):
       return %0, %1, %2 : {one}, {one}, {one}
     }}"""
     cli("compile", "-", "--weights=w", "--state=arg2=none", "-o", "a.plait", stdin=program.encode())
-    segments = json.loads(cli("inspect", "a.plait", "--json"))["segments"]
+    segments = cli.json("inspect", "a.plait")["segments"]
     assert [segment["bytes"] for segment in segments[:2]] == [2 * half] * 2
     function = plait.load("a.plait")
     Path("a.plait").unlink()

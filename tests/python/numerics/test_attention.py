@@ -1,7 +1,5 @@
 """Attention, however it is spelled, and programs that only look like it."""
 
-import json
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -55,7 +53,7 @@ def test_scores_are_not_stored(name, symbolic, tmp_path, cli):
     exported = jax.export.export(jax.jit(case.function))(*case.specs(sizes))
     (tmp_path / "attention.bin").write_bytes(exported.serialize())
     bounds = ["--bound=q=1..900", "--bound=k=1..1100"] if symbolic else []
-    report = json.loads(cli("explain", "attention.bin", "--json", *bounds))
+    report = cli.json("explain", "attention.bin", *bounds)
     scratch = eval(report["scratch_bytes"], {"floordiv": int.__floordiv__, "q": 900, "k": 1100})
     assert scratch < 4 * 900 * 1100
 

@@ -1,6 +1,5 @@
 """Loops that update a few elements of a long array give right values, and move nothing else."""
 
-import json
 import runpy
 
 import jax
@@ -27,7 +26,7 @@ def test_values():
 @pytest.mark.parametrize("name", LOOPS)
 def test_a_step_neither_copies_nor_computes_the_whole_array(cli, name):
     lowered = jax.jit(LOOPS[name]).lower(np.ones(1000, np.float32), np.ones(77, np.int32))
-    lines = json.loads(cli("explain", "-", "--json", stdin=lowered.as_text().encode()))["lines"]
+    lines = cli.json("explain", "-", stdin=lowered.as_text().encode())["lines"]
     copies = [x["type"] for line in lines for x in line["copies"] if x["loop_depth"]]
     stores = [
         (x["op"], x["type"])
