@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 add_library(PlaitRuntime
   Binding.cpp
   CAPI.cpp
+  Call.cpp
   CodeImage.cpp
   Cores.cpp
   Description.cpp

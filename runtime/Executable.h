@@ -6,6 +6,7 @@
 #include "Error.h"
 #include "FileReader.h"
 #include "Memory.h"
+#include "Processor.h"
 #include "Specializations.h"
 #include "Weights.h"
 #include "format/CallingConvention.h"
@@ -44,6 +45,10 @@ public:
   const plait_executable_info &info() const { return description; }
   const format::HeaderT &header() const { return contents.header; }
   std::span<const std::byte> bytes() const { return file.bytes(); }
+
+  Subnormals subnormals() const {
+    return header().flushes_subnormals ? Subnormals::Flushed : Subnormals::Kept;
+  }
 
   const void *const *segments() const { return segmentAddresses.data(); }
   std::span<const std::byte> contentsOf(const format::SegmentT &segment) const {

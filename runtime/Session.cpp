@@ -1,29 +1,12 @@
 #include "Session.h"
 
 #include "Cores.h"
-#include "Processor.h"
 #include "Tensors.h"
-#include "ThreadPool.h"
-#include "modules/Modules.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cstring>
-#include <thread>
+#include <utility>
 
 namespace plait::runtime {
-
-/// On CLOCK_MONOTONIC, in nanoseconds.
-static int64_t now() {
-  return std::chrono::nanoseconds(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}
-
-static Subnormals subnormalsOf(const Executable &executable) {
-  return executable.header().flushes_subnormals ? Subnormals::Flushed
-                                                : Subnormals::Kept;
-}
 
 /// Exclusive use of a session. Sharing one by mistake is an error, not a race.
 class Session::Turn {
@@ -41,177 +24,9 @@ private:
   Session &session;
 };
 
-/// What generated code calls back into.
-class Session::Call : public ModuleContext {
-public:
-  Call(const Session &session, const plait_call_limits *limits,
-       EntryChecks *entry = nullptr, const format::BodyT *body = nullptr,
-       mpi::Transfers *transfers = nullptr)
-      : ModuleContext{{session.executable->segments(), runTasks,
-                       session.profiler ? traceKernel : nullptr,
-                       session.observer ? observeKernel : nullptr,
-                       limits || transfers ? checkLimits : nullptr,
-                       bindComputedSize, findSpecialized, nullptr, nullptr,
-                       copyOnDevice},
-                      session.executable.get(),
-                      body},
-        session(session), limits(limits), entry(entry) {
-    this->transfers = transfers;
-  }
-  Call(const Call &) = delete;
-  Call &operator=(const Call &) = delete;
-  ~Call() {
-    if (pool)
-      pool->leave();
-  }
-
-private:
-  static int32_t checkLimits(CallContext *context) {
-    return statusOf(context, [&call = *static_cast<Call *>(context)] {
-      if (call.transfers)
-        call.transfers->attend();
-      if (!call.limits)
-        return;
-      const plait_call_limits &limits = *call.limits;
-      const char *name = call.session.executable->info().name;
-      if ((limits.cancel && __atomic_load_n(limits.cancel, __ATOMIC_RELAXED)) ||
-          (limits.should_stop && limits.should_stop(limits.user_data)))
-        fail(PLAIT_CANCELLED, "the call of ", name, " was cancelled");
-      if (limits.deadline_ns != 0)
-        if (int64_t time = now(); time > limits.deadline_ns)
-          fail(PLAIT_DEADLINE_EXCEEDED, "the call of ", name, " was stopped ",
-               time - limits.deadline_ns, " ns after its deadline");
-    });
-  }
-
-  static int32_t bindComputedSize(CallContext *context, int64_t symbol,
-                                  int64_t value) {
-    return statusOf(context, [&] {
-      static_cast<Call *>(context)->entry->bindComputed(symbol, value);
-    });
-  }
-
-  static int32_t copyOnDevice(CallContext *context, void *target,
-                              int64_t toDevice, const void *source,
-                              int64_t fromDevice, int64_t bytes) {
-    return statusOf(context, [&] {
-      if (cuda::DeviceSession *device = static_cast<Call *>(context)->device)
-        device->copy(target, toDevice, source, fromDevice, bytes);
-      else if (bytes > 0)
-        std::memmove(target, source, bytes);
-    });
-  }
-
-  static format::NativeFunction
-  findSpecialized(CallContext *context, int64_t cluster,
-                  format::NativeFunction general) {
-    auto &call = *static_cast<Call *>(context);
-    // Only the general code has the kernels that the header lists.
-    if (call.trace || call.observe)
-      return general;
-    call.specialized = call.executable->specializations()->find(
-        call.body->first_cluster + cluster, call.entry->entrySymbols());
-    return call.specialized ? call.specialized->codeAt(
-                                  call.specialized->findBody(0, nullptr).offset)
-                            : general;
-  }
-
-  static void runTasks(CallContext *context, format::TaskFunction run,
-                       void *closure, int64_t count, int64_t grain) {
-    auto &call = *static_cast<Call *>(context);
-    // A kernel has no way to fail, so those after a stop do nothing.
-    if (call.poll && checkLimits(context) != 0)
-      return;
-    grain = std::max<int64_t>(grain, 1);
-    if (call.transfers && call.transfers->isUnderWay())
-      call.spreadAndAttend(run, closure, count, grain);
-    else
-      call.spread(run, closure, count, grain);
-  }
-
-  void spread(format::TaskFunction run, void *closure, int64_t count,
-              int64_t grain) {
-    if (count / 2 >= grain && enterPool())
-      pool->parallelFor(session.threadCount, run, closure, count, grain,
-                        subnormalsOf(*session.executable));
-    else if (count > 0)
-      run(closure, 0, count);
-  }
-
-  /// MPI moves data only while it is called, and only this thread may do that.
-  void spreadAndAttend(format::TaskFunction run, void *closure, int64_t count,
-                       int64_t grain) {
-    constexpr int64_t kPieces = 8;
-    auto runPieces = [&, caller = std::this_thread::get_id(),
-                      piece = std::max(grain, count / kPieces)](int64_t begin,
-                                                                int64_t end) {
-      if (std::this_thread::get_id() != caller)
-        return run(closure, begin, end);
-      for (; begin < end; begin += piece) {
-        run(closure, begin, std::min(begin + piece, end));
-        statusOf(this, [&] { transfers->attend(); });
-      }
-    };
-    spread(
-        [](void *pieces, int64_t begin, int64_t end) {
-          (*static_cast<decltype(runPieces) *>(pieces))(begin, end);
-        },
-        &runPieces, count, grain);
-  }
-
-  /// Put off until there is parallel work, so that small calls on many threads
-  /// share no cache line.
-  bool enterPool() {
-    if (!pool) {
-      pool = ThreadPool::shared();
-      if (pool)
-        pool->enter();
-    }
-    return pool != nullptr;
-  }
-
-  static void traceKernel(CallContext *context, int64_t kernel) {
-    auto &call = *static_cast<Call *>(context);
-    if (call.device)
-      statusOf(context, [&] { call.device->queue.wait(); });
-    int64_t time = now();
-    const Session &session = call.session;
-    if (call.kernel < session.executable->info().kernel_count)
-      session.profiler(session.profilerData, call.kernel, call.kernelStart,
-                       time);
-    call.kernel = kernel < 0 ? SIZE_MAX : call.body->first_kernel + kernel;
-    call.kernelStart = time;
-  }
-
-  static void observeKernel(CallContext *context, int64_t kernel,
-                            void *const *buffers) {
-    auto &call = *static_cast<Call *>(context);
-    if (call.device)
-      statusOf(context, [&] { call.device->queue.wait(); });
-    if (kernel >= 0)
-      call.observed = call.body->first_kernel + kernel;
-    call.session.observer(call.session.observerData, call.observed, kernel < 0,
-                          buffers);
-  }
-
-  const Session &session;
-  const plait_call_limits *limits;
-  EntryChecks *entry;
-  /// Keeps the code that runs from being evicted.
-  std::shared_ptr<const Executable> specialized;
-  ThreadPool *pool = nullptr;
-  /// Out of range between kernels.
-  size_t kernel = SIZE_MAX;
-  int64_t kernelStart = 0;
-  size_t observed = 0;
-};
-
-/// The engines' contexts must outlive the work that they have started.
-Session::~Session() { device.reset(); }
-
 Session::Session(std::shared_ptr<const Executable> shared)
     : executable(std::move(shared)), state(*executable), ranks(*executable),
-      threadCount(defaultThreads()) {
+      settings{defaultThreads()} {
   executable->requireRunnable();
   const auto &functions = executable->header().functions;
   checks.reserve(functions.size());
@@ -235,6 +50,9 @@ Session::Session(std::shared_ptr<const Executable> shared)
   if (executable->usesDevice())
     moveTo(0);
 }
+
+/// The engines' contexts must outlive the work that they have started.
+Session::~Session() { device.reset(); }
 
 void Session::moveTo(int gpu) {
   std::shared_ptr<const cuda::Program> program = executable->programOn(gpu);
@@ -285,13 +103,13 @@ void Session::setThreads(int count) {
   if (count < 0 || count > kMaxThreads)
     refuse("the thread count is ", count, "; it must be in 1..", kMaxThreads,
            ", or 0 for the default");
-  threadCount = count == 0 ? defaultThreads(ranks.cores()) : count;
+  settings.threads = count == 0 ? defaultThreads(ranks.cores()) : count;
   mayShareCores = count == 0;
 }
 
 void Session::shareCores() {
   if (ranks.cores() && std::exchange(mayShareCores, false))
-    threadCount = defaultThreads(ranks.cores());
+    settings.threads = defaultThreads(ranks.cores());
 }
 
 void Session::withRanks(const std::function<void(Ranks &)> &action) {
@@ -309,14 +127,14 @@ int Session::joinRanks(const plait_function_info *function) {
 
 void Session::setProfiler(plait_profiler callback, void *userData) {
   Turn turn(*this);
-  profiler = callback;
-  profilerData = userData;
+  settings.profiler = callback;
+  settings.profilerData = userData;
 }
 
 void Session::setObserver(plait_observer callback, void *userData) {
   Turn turn(*this);
-  observer = callback;
-  observerData = userData;
+  settings.observer = callback;
+  settings.observerData = userData;
 }
 
 void Session::describeArguments(const plait_function_info *function,
@@ -389,6 +207,13 @@ void Session::reserveScratch(int64_t bytes, int64_t bound) {
                           concat("the scratch of ", executable->info().name));
 }
 
+/// Has the system map each page now.
+static void touchPages(std::span<const volatile std::byte> bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += format::kPageSize) {
+    [[maybe_unused]] std::byte touched = bytes[offset];
+  }
+}
+
 void Session::reserve(int64_t scratchBytes) {
   Turn turn(*this);
   if (scratchBytes < 0 || scratchBytes == PLAIT_UNBOUNDED)
@@ -398,14 +223,12 @@ void Session::reserve(int64_t scratchBytes) {
         " bytes of scratch; give a number from 0 on, or compile with bounds");
   reserveScratch(scratchBytes, scratchBytes);
   std::fill_n(scratch.data(), scratch.size, std::byte{0});
-  std::span<const volatile std::byte> file = executable->bytes();
-  for (size_t offset = 0; offset < file.size(); offset += format::kPageSize)
-      [[maybe_unused]]
-    std::byte touched = file[offset];
-  FloatingPointMode mode(subnormalsOf(*executable));
-  Call context(*this, nullptr);
+  touchPages(executable->bytes());
+  // A loop with a task for each thread starts them all.
+  FloatingPointMode mode(executable->subnormals());
+  Call context(*executable, settings);
   context.parallelFor(
-      &context, [](void *, int64_t, int64_t) {}, nullptr, threadCount, 1);
+      &context, [](void *, int64_t, int64_t) {}, nullptr, settings.threads, 1);
 }
 
 void Session::call(const plait_function_info *function,
@@ -454,66 +277,80 @@ Session::Checked Session::check(const plait_function_info *function,
 
 void Session::run(const Checked &call, const plait_call_limits *limits,
                   mpi::Transfers *transfers) {
-  const auto &[index, body, arguments, results, buffers] = call;
-  EntryChecks &entry = checks[index];
-  lua::Script *script =
-      body.script ? &scripts.try_emplace(&body, *executable, body).first->second
-                  : nullptr;
-
-  FloatingPointMode mode(subnormalsOf(*executable));
-  Call context(*this, limits, &entry, &body, transfers);
+  if (call.body.script)
+    scripts.try_emplace(&call.body, *executable, call.body);
+  FloatingPointMode mode(executable->subnormals());
+  EntryChecks &entry = checks[call.function];
+  Call context(*executable, settings, limits, &entry, &call.body, transfers);
   context.runners = &runners;
   // Callers that always ask `should_stop` should not pay for it in a tiny call.
   int32_t status = limits && (limits->cancel || limits->deadline_ns != 0)
                        ? context.poll(&context)
                        : 0;
-  auto run = [&](void *const *addresses, void *deviceScratch) {
-    context.deviceScratch = deviceScratch;
-    context.failure = nullptr;
-    status = script ? script->run(context, {addresses, buffers.size()},
-                                  entry.symbols(), scratch.data())
-                    : executable->codeAt(body.offset)(
-                          &context, addresses, entry.symbols(), scratch.data());
-    return status == 0 && !context.failure;
-  };
-  if (status == 0 && device) {
-    // A function without work for the GPU may still get its tensors from there.
-    static const format::DeviceWorkT kNoWork;
-    const format::DeviceWorkT &work = body.device ? *body.device : kNoWork;
-    auto bytes = [&](uint32_t size) {
-      return body.device ? entry.valueOf(size) : 0;
-    };
-    context.device = device.get();
-    context.deviceData = device->program->data();
-    device->run({work,
-                 entry.entrySymbols(),
-                 bytes(work.scratch),
-                 {scratch.data(), scratch.size},
-                 bytes(work.pinned_scratch),
-                 buffers,
-                 entry.placesOfTensors(),
-                 arguments,
-                 results,
-                 executable->boundArguments(index),
-                 executable->header().functions[index]->states,
-                 /*mayReplay=*/!profiler && !observer},
-                std::ref(run));
-  } else if (status == 0) {
-    if (body.device) {
-      if (size_t bytes = entry.valueOf(body.device->scratch);
-          bytes > networkScratch.size)
-        networkScratch = allocatePages(bytes, "the scratch of networks");
-      context.deviceData = executable->deviceData();
-    }
-    run(buffers.data(), networkScratch.data());
-  }
+  if (status == 0)
+    status = device ? runOnDevice(call, context) : runOnHost(call, context);
   if (context.failure)
     std::rethrow_exception(context.failure);
   if (status != 0)
     fail(PLAIT_EXECUTION_FAILED, "function ",
-         executable->info().functions[index]->name, " of ",
+         executable->info().functions[call.function]->name, " of ",
          executable->info().name, " failed with status ", status);
   finished = &entry;
+}
+
+int32_t Session::runOnHost(const Checked &call, Call &context) {
+  if (const auto &work = call.body.device) {
+    if (size_t bytes = checks[call.function].valueOf(work->scratch);
+        bytes > networkScratch.size)
+      networkScratch = allocatePages(bytes, "the scratch of networks");
+    context.deviceData = executable->deviceData();
+  }
+  return runCode(call, context, call.buffers.data(), networkScratch.data());
+}
+
+int32_t Session::runOnDevice(const Checked &call, Call &context) {
+  const EntryChecks &entry = checks[call.function];
+  // A function without work for the GPU may still get its tensors from there.
+  static const format::DeviceWorkT kNoWork;
+  const format::DeviceWorkT &work =
+      call.body.device ? *call.body.device : kNoWork;
+  auto bytes = [&](uint32_t size) {
+    return call.body.device ? entry.valueOf(size) : 0;
+  };
+  int32_t status = 0;
+  auto code = [&](void *const *buffers, void *deviceScratch) {
+    status = runCode(call, context, buffers, deviceScratch);
+    return status == 0 && !context.failure;
+  };
+  context.device = device.get();
+  context.deviceData = device->program->data();
+  device->run({.work = work,
+               .symbols = entry.entrySymbols(),
+               .scratchBytes = bytes(work.scratch),
+               .hostScratch = {scratch.data(), scratch.size},
+               .pinnedBytes = bytes(work.pinned_scratch),
+               .buffers = call.buffers,
+               .places = entry.placesOfTensors(),
+               .arguments = call.arguments,
+               .results = call.results,
+               .weights = executable->boundArguments(call.function),
+               .states = executable->header().functions[call.function]->states,
+               .mayReplay = !settings.profiler && !settings.observer},
+              std::ref(code));
+  return status;
+}
+
+int32_t Session::runCode(const Checked &call, Call &context,
+                         void *const *buffers, void *deviceScratch) {
+  context.deviceScratch = deviceScratch;
+  // The device runs the code again if it could not be recorded as a graph.
+  context.failure = nullptr;
+  const int64_t *symbols = checks[call.function].symbols();
+  if (call.body.script)
+    return scripts.at(&call.body)
+        .run(context, {buffers, call.buffers.size()}, symbols, scratch.data());
+  return executable->codeAt(call.body.offset)(&context, buffers, symbols,
+                                              scratch.data());
 }
 
 } // namespace plait::runtime

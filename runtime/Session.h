@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Call.h"
 #include "EntryChecks.h"
 #include "Ranks.h"
 #include "State.h"
@@ -23,7 +24,7 @@ public:
 
   /// Zero means the default.
   void setThreads(int count);
-  int threads() const { return threadCount; }
+  int threads() const { return settings.threads; }
   void setStream(int gpu, void *stream);
   void setProfiler(plait_profiler callback, void *userData);
   void setObserver(plait_observer callback, void *userData);
@@ -54,7 +55,6 @@ public:
 
 private:
   class Turn;
-  class Call;
 
   /// The number of the function, or of its namesake, that takes `arguments`.
   size_t choose(const plait_function_info *function,
@@ -71,6 +71,11 @@ private:
                 std::span<const DLTensor> results);
   void run(const Checked &call, const plait_call_limits *limits,
            mpi::Transfers *transfers);
+  /// These return the status of the code.
+  int32_t runOnHost(const Checked &call, Call &context);
+  int32_t runOnDevice(const Checked &call, Call &context);
+  int32_t runCode(const Checked &call, Call &context, void *const *buffers,
+                  void *deviceScratch);
   void shareCores();
   void reserveScratch(int64_t bytes, int64_t bound);
   void freeScratch();
@@ -95,13 +100,10 @@ private:
   Memory networkScratch;
   tensorrt::Runners runners;
   Ranks ranks;
-  int threadCount;
-  /// Whether that is the default, and does not yet allow for other ranks.
+  CallSettings settings;
+  /// Whether the thread count is the default, and does not yet allow for other
+  /// ranks.
   bool mayShareCores = true;
-  plait_profiler profiler = nullptr;
-  void *profilerData = nullptr;
-  plait_observer observer = nullptr;
-  void *observerData = nullptr;
   std::atomic<bool> inUse = false;
 };
 
