@@ -1,6 +1,7 @@
 #include "Description.h"
 
 #include "Error.h"
+#include "HeaderQueries.h"
 #include "Tensors.h"
 #include "format/CallingConvention.h"
 

@@ -1,7 +1,7 @@
 #include "EntryChecks.h"
 
 #include "Error.h"
-#include "FileReader.h"
+#include "HeaderQueries.h"
 #include "Tensors.h"
 
 #include <algorithm>

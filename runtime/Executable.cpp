@@ -2,6 +2,7 @@
 
 #include "CodeImage.h"
 #include "Description.h"
+#include "HeaderQueries.h"
 #include "modules/Modules.h"
 
 #include <algorithm>
@@ -57,23 +58,6 @@ std::span<const std::byte> Executable::firstValueOf(size_t state) const {
   if (segment.access == format::Access::Mutable)
     return contentsOf(segment);
   return {};
-}
-
-/// The devices' come first, since the others are of no use without them.
-static std::vector<std::string_view>
-modulesOf(const format::VariantT &variant) {
-  std::vector<std::string_view> modules;
-  for (std::string_view device : {"tensorrt", "cuda"})
-    if (hasWorkFor(variant, device))
-      modules.push_back(device);
-  for (const auto &relocation : variant.relocations)
-    if (std::string_view module = format::moduleOf(relocation->import_);
-        std::ranges::count(modules, module) == 0)
-      modules.push_back(module);
-  if (variant.bodies.front()->script)
-    modules.push_back("lua");
-  std::erase(modules, "");
-  return modules;
 }
 
 std::optional<std::string>

@@ -1,6 +1,7 @@
 #include "FileReader.h"
 
 #include "Error.h"
+#include "HeaderQueries.h"
 #include "Tensors.h"
 #include "format/Onnx.h"
 
@@ -358,48 +359,6 @@ private:
 
 FileContents readFile(std::span<const std::byte> file, std::string_view name) {
   return FileReader(file, name).read();
-}
-
-bool hasWorkFor(const format::VariantT &variant, std::string_view module) {
-  return std::ranges::any_of(variant.bodies, [&](const auto &body) {
-    return (body->device && body->device->module_ == module) ||
-           (module == "tensorrt" && !body->networks.empty());
-  });
-}
-
-const char *deviceOf(const format::VariantT &variant) {
-  for (const char *module : {"tensorrt", "cuda"})
-    if (hasWorkFor(variant, module))
-      return module;
-  return "";
-}
-
-int32_t countRanks(const format::MeshT &mesh) {
-  int64_t count = 1;
-  for (int64_t size : mesh.sizes)
-    if (size < 1 || __builtin_mul_overflow(count, size, &count) ||
-        count > INT32_MAX)
-      return 0;
-  return static_cast<int32_t>(count);
-}
-
-size_t countEntrySymbols(const format::FunctionT &function) {
-  return std::ranges::count_if(function.symbols, [](const auto &symbol) {
-    return symbol->origin != format::Origin::Program;
-  });
-}
-
-std::vector<size_t> symbolsNeeded(const format::FunctionT &function) {
-  std::vector<size_t> needed;
-  for (const format::SizeNode &node : function.sizes) {
-    if (node.kind() == SizeKind::Constant)
-      needed.push_back(0);
-    else if (node.kind() == SizeKind::Symbol)
-      needed.push_back(node.a() + 1);
-    else
-      needed.push_back(std::max(needed[node.a()], needed[node.b()]));
-  }
-  return needed;
 }
 
 } // namespace plait::runtime

@@ -1,7 +1,7 @@
 #include "Sizes.h"
 
 #include "Error.h"
-#include "FileReader.h"
+#include "HeaderQueries.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,7 @@
 #include "modules/lua/Script.h"
 
 #include "Executable.h"
+#include "HeaderQueries.h"
 
 #include <algorithm>
 #include <bit>
