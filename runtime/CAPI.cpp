@@ -3,6 +3,7 @@
 #include "plait/runtime.h"
 
 #include "Executable.h"
+#include "Files.h"
 #include "Session.h"
 #include "Shards.h"
 #include "Tensors.h"
@@ -67,10 +68,8 @@ std::span<T> array(T *first, size_t count, const char *name) {
 }
 
 Memory copyOf(const void *data, size_t size, const char *purpose) {
-  auto bytes = array(static_cast<const std::byte *>(data), size, "data");
-  Memory copy = allocatePages(size, purpose);
-  std::ranges::copy(bytes, copy.data());
-  return copy;
+  return copyToPages(array(static_cast<const std::byte *>(data), size, "data"),
+                     purpose);
 }
 
 template <typename Obtain>

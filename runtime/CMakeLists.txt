@@ -12,6 +12,7 @@ add_library(PlaitRuntime
   EntryChecks.cpp
   Executable.cpp
   FileReader.cpp
+  Files.cpp
   HeaderQueries.cpp
   Memory.cpp
   Processor.cpp

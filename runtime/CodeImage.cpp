@@ -102,8 +102,7 @@ std::optional<std::string> findUnmetNeed(const format::VariantT &variant) {
 
 Memory loadCodeImage(const format::VariantT &variant,
                      std::span<const std::byte> code) {
-  Memory image = allocatePages(code.size(), "code");
-  std::memcpy(image.data(), code.data(), code.size());
+  Memory image = copyToPages(code, "code");
   auto base = reinterpret_cast<uintptr_t>(image.data());
 
   for (const auto &relocation : variant.relocations) {

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace plait::runtime {
@@ -22,12 +21,9 @@ struct Memory {
 /// Zeroed, writable memory, on huge pages if it is large. An error names the
 /// `purpose`.
 Memory allocatePages(size_t size, std::string_view purpose);
+Memory copyToPages(std::span<const std::byte> bytes, std::string_view purpose);
 
-/// A read-only view of a file.
-Memory mapFile(const std::string &path);
-
-/// Replaces the file at `path`, or leaves it as it was.
-void writeFileAtomically(const std::string &path,
-                         std::span<const std::byte> bytes);
+/// Takes over what `mmap` has returned.
+std::shared_ptr<std::byte> ownMapping(void *start, size_t size);
 
 } // namespace plait::runtime

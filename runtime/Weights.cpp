@@ -3,6 +3,7 @@
 #include "Weights.h"
 
 #include "Error.h"
+#include "Files.h"
 #include "Tensors.h"
 #include "format/Names.h"
 

@@ -1,6 +1,7 @@
 #include "modules/tensorrt/EngineCache.h"
 
 #include "Error.h"
+#include "Files.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
