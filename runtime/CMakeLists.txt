@@ -17,6 +17,7 @@ add_library(PlaitRuntime
   Memory.cpp
   Processor.cpp
   Ranks.cpp
+  Safetensors.cpp
   Session.cpp
   Shards.cpp
   Sizes.cpp

@@ -3,11 +3,10 @@
 #pragma once
 
 #include "Memory.h"
-#include "plait/runtime.h"
+#include "Safetensors.h"
 
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <set>
 #include <vector>
 
@@ -15,14 +14,7 @@ namespace plait::runtime {
 
 class Weights {
 public:
-  struct Tensor {
-    std::string name;
-    std::vector<int64_t> shape;
-    DLTensor view = {nullptr, {kDLCPU, 0}, 0, {}, nullptr, nullptr, 0};
-    /// Why it cannot be used, which matters only if it is needed.
-    std::optional<std::string> obstacle;
-  };
-
+  using Tensor = StoredTensor;
   using Names = std::set<std::string>;
 
   /// A safetensors file, the JSON index of shards, or a folder with either.
@@ -43,7 +35,11 @@ private:
   void add(Tensor tensor, const std::string &file);
   void addFolder(const std::filesystem::path &folder);
   void addShards(const std::filesystem::path &index);
+  /// By a dotted path, without its first `dropped` components.
   const Tensor *find(std::string_view path, int dropped) const;
+  struct Parameter;
+  std::vector<Parameter>
+  findParameters(const std::vector<std::string> &paths) const;
 
   std::vector<Memory> files;
   /// By dotted path.
