@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <functional>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -32,21 +33,17 @@ std::string concat(const Parts &...parts) {
   return text.str();
 }
 
-/// The text of `show(item)` for each item, with commas between.
-template <typename Range, typename Show>
-std::string join(const Range &items, Show show) {
+/// The text of `show(item)` for each item, with `between` between.
+template <typename Range, typename Show = std::identity>
+std::string join(const Range &items, Show show = {},
+                 const char *between = ", ") {
   std::string text;
   const char *separator = "";
   for (const auto &item : items) {
     text += concat(separator, show(item));
-    separator = ", ";
+    separator = between;
   }
   return text;
-}
-
-template <typename Range>
-std::string join(const Range &items) {
-  return join(items, [](const auto &item) { return item; });
 }
 
 /// Puts `value` in place of each {0}, or {1}, or other `number`.

@@ -21,7 +21,9 @@ Executable::Executable(Memory file, std::string name,
   description.file_bytes = static_cast<int64_t>(bytes().size());
   for (const auto &segment : header().segments)
     segmentAddresses.push_back(bytes().data() + segment->offset);
-  obstacle = loadCode();
+  obstacle = findModulesAndHandlers();
+  if (!obstacle)
+    obstacle = chooseVariant();
   if (!header().clusters.empty())
     specialized = std::make_shared<Specializations>(header(), bytes());
 }
@@ -60,19 +62,24 @@ std::span<const std::byte> Executable::firstValueOf(size_t state) const {
   return {};
 }
 
+static std::string needsModule(std::string_view module,
+                               std::string_view problem) {
+  return concat("it needs the module ", module, ", which ", problem);
+}
+
 std::optional<std::string>
 Executable::loadVariant(const format::VariantT &variant) {
   if (std::optional<std::string> need = findUnmetNeed(variant))
     return concat("its code for ", variant.cpu, " needs ", *need);
   for (std::string_view module : modulesOf(variant))
     if (std::optional<std::string> problem = openModule(module))
-      return concat("it needs the module ", module, ", which ", *problem);
+      return needsModule(module, *problem);
   std::unique_ptr<tensorrt::Engines> engines;
   if (hasWorkFor(variant, "tensorrt"))
     try {
       engines = std::make_unique<tensorrt::Engines>(*this, variant);
     } catch (const Error &error) {
-      return concat("it needs the module tensorrt, which ", error.what());
+      return needsModule("tensorrt", error.what());
     }
   if (hasWorkFor(variant, "cuda") || (engines && engines->provider.usesGPU))
     try {
@@ -83,7 +90,7 @@ Executable::loadVariant(const format::VariantT &variant) {
     }
   networks = std::move(engines);
   description.provider = networks ? networks->provider.identify() : nullptr;
-  // The provider then takes the host's memory for a device's.
+  // A provider on the CPU takes the host's memory for a device's.
   if (!usesDevice())
     for (const auto *kernel :
          std::span(description.kernels, description.kernel_count))
@@ -94,16 +101,15 @@ Executable::loadVariant(const format::VariantT &variant) {
   return std::nullopt;
 }
 
-std::optional<std::string> Executable::loadCode() {
+std::optional<std::string> Executable::findModulesAndHandlers() {
   for (const std::string &module : header().modules)
     if (!hasModule(module))
-      return concat("it needs the module ", module,
-                    ", which this runtime lacks");
+      return needsModule(module, "this runtime lacks");
 
   // A function may need its ranks to agree, although its code moves nothing.
   if (std::ranges::count(header().modules, "mpi") > 0)
     if (std::optional<std::string> problem = openModule("mpi"))
-      return concat("it needs the module mpi, which ", *problem);
+      return needsModule("mpi", *problem);
 
   for (const auto &call : header().custom_calls) {
     std::optional<Handler> handler = findHandler(call->name);
@@ -112,34 +118,37 @@ std::optional<std::string> Executable::loadCode() {
                     call->name, "'");
     handlers.push_back(*handler);
   }
+  return std::nullopt;
+}
 
+std::optional<std::string> Executable::chooseVariant() {
   std::vector<std::string> reasons;
-  std::string_view missed;
+  // The last device that could not be used, and why.
+  std::string_view missedDevice;
+  std::string whyMissed;
   for (size_t index = 0; index < header().variants.size(); ++index) {
     const format::VariantT &variant = *header().variants[index];
-    std::optional<std::string> problem = loadVariant(variant);
-    if (!problem) {
-      description.chosen_variant = description.variants[index];
-      if (std::string_view own = deviceOf(variant);
-          !missed.empty() && missed != own) {
-        fallback.insert(
-            0, concat(name, own.empty() ? " runs on the CPU, not on the GPU: "
-                                        : " runs without TensorRT: "));
-        description.fallback = fallback.c_str();
+    std::string_view device = deviceOf(variant);
+    if (std::optional<std::string> problem = loadVariant(variant)) {
+      if (!device.empty()) {
+        missedDevice = device;
+        whyMissed = *problem;
       }
-      return std::nullopt;
+      if (std::ranges::count(reasons, *problem) == 0)
+        reasons.push_back(*problem);
+      continue;
     }
-    if (std::string_view own = deviceOf(variant); !own.empty()) {
-      missed = own;
-      fallback = *problem;
+    description.chosen_variant = description.variants[index];
+    if (!missedDevice.empty() && missedDevice != device) {
+      fallback = concat(name,
+                        device.empty() ? " runs on the CPU, not on the GPU: "
+                                       : " runs without TensorRT: ",
+                        whyMissed);
+      description.fallback = fallback.c_str();
     }
-    if (std::ranges::count(reasons, *problem) == 0)
-      reasons.push_back(*problem);
+    return std::nullopt;
   }
-  std::string all;
-  for (const std::string &reason : reasons)
-    all += concat(all.empty() ? "" : "; ", reason);
-  return all;
+  return join(reasons, std::identity(), "; ");
 }
 
 std::shared_ptr<const cuda::Program> Executable::programOn(int device) const {

@@ -91,9 +91,12 @@ public:
   size_t indexOf(const plait_function_info *function) const;
 
 private:
-  /// Loads the first variant that can run, or says why there is none.
-  std::optional<std::string> loadCode();
+  // On failure these three return the reason.
+  std::optional<std::string> findModulesAndHandlers();
+  /// Loads the first variant that can run.
+  std::optional<std::string> chooseVariant();
   std::optional<std::string> loadVariant(const format::VariantT &variant);
+
   void bindArguments();
 
   Memory file;
@@ -110,7 +113,9 @@ private:
   const format::VariantT *chosen = nullptr;
   std::shared_ptr<Specializations> specialized;
   std::vector<Handler> handlers;
+  /// Why it cannot run here.
   std::optional<std::string> obstacle;
+  /// Why it runs without a device for which it has code.
   std::string fallback;
   mutable std::mutex programsMutex;
   mutable std::map<int, std::shared_ptr<const cuda::Program>> programs;
