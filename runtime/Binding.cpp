@@ -41,7 +41,7 @@ static void checkWeight(const format::FunctionT &function, size_t number,
 
 static void checkFirstValue(const format::StateT &state,
                             const DLTensor &weight) {
-  DLTensor expected = describeState(state, nullptr);
+  DLTensor expected = viewOfState(state);
   if (describeWeight(weight, state.type, state.name) != describeType(expected))
     refuse("the weight for ", state.name, " is ", describeType(weight),
            "; the state is ", describeType(expected));
@@ -50,19 +50,11 @@ static void checkFirstValue(const format::StateT &state,
 static const DLTensor &cut(const DLTensor &whole,
                            const format::ShardingT &sharding,
                            const std::string &name, ShardsOfWeights &shards) {
-  auto ranks = static_cast<int32_t>(sharding.shards.size());
-  if (*shards.rank < 0 || *shards.rank >= ranks)
-    refuse("there is no rank ", *shards.rank, " among ", ranks);
   std::vector<const char *> axes(sharding.axes.size());
   std::ranges::transform(sharding.axes, axes.begin(),
                          [](const std::string &text) { return text.c_str(); });
-  plait_sharding_info info = {static_cast<int32_t>(axes.size()),
-                              sharding.parts.data(),
-                              axes.data(),
-                              ranks,
-                              sharding.shards.data(),
-                              sharding.is_stacked};
-  return shards.all.emplace_back(info, sharding.shards[*shards.rank],
+  plait_sharding_info info = describeSharding(sharding, axes.data());
+  return shards.all.emplace_back(info, shardOfRank(info, *shards.rank),
                                  concat("the weight for ", name), whole);
 }
 

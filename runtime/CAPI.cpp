@@ -482,11 +482,9 @@ plait_error *plait_locate_shard(const plait_sharding_info *sharding,
                                 const int64_t *whole_shape, int64_t *starts,
                                 int64_t *sizes) {
   return guard([&] {
-    if (rank < 0 || rank >= nonNull(sharding, "sharding")->ranks)
-      refuse("there is no rank ", rank, " among ",
-             nonNull(sharding, "sharding")->ranks);
+    int64_t shard = shardOfRank(*nonNull(sharding, "sharding"), rank);
     size_t count = std::max(ndim, 0);
-    locateShard(*sharding, sharding->shards[rank], name ? name : "the tensor",
+    locateShard(*sharding, shard, name ? name : "the tensor",
                 array(whole_shape, count, "whole_shape"),
                 array(starts, count, "starts").data(),
                 array(sizes, count, "sizes").data());

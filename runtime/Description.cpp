@@ -2,6 +2,7 @@
 
 #include "Error.h"
 #include "HeaderQueries.h"
+#include "Shards.h"
 #include "Tensors.h"
 #include "format/CallingConvention.h"
 
@@ -101,12 +102,7 @@ private:
   }
 
   plait_sharding_info describe(const format::ShardingT &sharding) {
-    return {static_cast<int32_t>(sharding.parts.size()),
-            sharding.parts.data(),
-            list(sharding.axes),
-            static_cast<int32_t>(sharding.shards.size()),
-            sharding.shards.data(),
-            sharding.is_stacked};
+    return describeSharding(sharding, list(sharding.axes));
   }
 
   plait_mesh_info describe(const format::MeshT &mesh) {

@@ -110,7 +110,7 @@ int64_t EntryChecks::solve(const format::SymbolT &symbol, int64_t size) const {
 int64_t EntryChecks::read(const format::SymbolT &symbol,
                           const DLTensor &tensor) const {
   checkShape(symbol.argument, tensor);
-  size_t bytes = (tensor.dtype.bits + 7) / 8;
+  size_t bytes = elementBytes(tensor.dtype);
   uint64_t bits = 0;
   std::memcpy(&bits,
               static_cast<std::byte *>(checkMemory(symbol.argument, tensor)) +

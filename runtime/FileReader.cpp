@@ -207,10 +207,9 @@ private:
     require(state.type <= format::ElementType::MAX, "state ", state.name,
             " has an unknown element type");
     const format::SegmentT &home = segment(state.segment);
-    DLTensor tensor = describeState(state, nullptr);
     require((home.access == format::Access::Mutable ||
              home.access == format::Access::Uninitialized) &&
-                std::cmp_equal(denseBytes(tensor), home.size),
+                std::cmp_equal(denseBytes(viewOfState(state)), home.size),
             "state ", state.name, " does not fit its segment");
   }
 

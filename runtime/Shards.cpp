@@ -9,6 +9,22 @@
 
 namespace plait::runtime {
 
+plait_sharding_info describeSharding(const format::ShardingT &sharding,
+                                     const char *const *axes) {
+  return {.ndim = static_cast<int32_t>(sharding.parts.size()),
+          .parts = sharding.parts.data(),
+          .axes = axes,
+          .ranks = static_cast<int32_t>(sharding.shards.size()),
+          .shards = sharding.shards.data(),
+          .is_stacked = sharding.is_stacked};
+}
+
+int64_t shardOfRank(const plait_sharding_info &sharding, int rank) {
+  if (rank < 0 || rank >= sharding.ranks)
+    refuse("there is no rank ", rank, " among ", sharding.ranks);
+  return sharding.shards[rank];
+}
+
 void locateShard(const plait_sharding_info &sharding, int64_t shard,
                  std::string_view name, std::span<const int64_t> whole,
                  int64_t *starts, int64_t *sizes) {
@@ -60,7 +76,7 @@ static void visitRuns(const plait_sharding_info &sharding, int64_t shard,
   locateShard(sharding, shard, "the whole", shapeOf(whole), starts.data(),
               sizes.data());
   // The dimensions after the last that is cut lie in one run.
-  int64_t rowBytes = (whole.dtype.bits + 7) / 8;
+  int64_t rowBytes = elementBytes(whole.dtype);
   int last = whole.ndim - 1;
   for (; last > 0 && sharding.parts[last] == 1; --last)
     rowBytes *= sizes[last];

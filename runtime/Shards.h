@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "format/File.h"
 #include "plait/runtime.h"
 
 #include <span>
@@ -9,6 +10,13 @@
 #include <vector>
 
 namespace plait::runtime {
+
+/// It points into `sharding`, and at `axes`, the names that that has.
+plait_sharding_info describeSharding(const format::ShardingT &sharding,
+                                     const char *const *axes);
+
+/// The number of a rank's shard. Refuses a rank that does not exist.
+int64_t shardOfRank(const plait_sharding_info &sharding, int rank);
 
 /// Refuses a shape that the sharding does not divide.
 void locateShard(const plait_sharding_info &sharding, int64_t shard,

@@ -44,8 +44,8 @@ DLTensor State::view(size_t number) {
     refuse(executable.info().name, " has ", counted(offsets.size(), "tensor"),
            " of state, so none has the number ", number);
   ++views[number];
-  return describeState(*executable.header().states[number],
-                       bytesOf(number).data());
+  return viewOfState(*executable.header().states[number],
+                     bytesOf(number).data());
 }
 
 void State::releaseView(size_t number) {

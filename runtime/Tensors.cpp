@@ -81,7 +81,7 @@ std::string describeType(const DLTensor &tensor) {
 }
 
 int64_t denseBytes(const DLTensor &tensor) {
-  int64_t bytes = (int64_t{tensor.dtype.bits} * tensor.dtype.lanes + 7) / 8;
+  int64_t bytes = elementBytes(tensor.dtype);
   bool overflow = false;
   bool empty = false;
   for (int64_t size : shapeOf(tensor)) {
@@ -103,16 +103,6 @@ bool isDense(const DLTensor &tensor) {
     stride *= tensor.shape[dimension];
   }
   return true;
-}
-
-DLTensor describeState(const format::StateT &state, void *data) {
-  return {data,
-          {kDLCPU, 0},
-          static_cast<int>(state.shape.size()),
-          toDLPack(state.type),
-          const_cast<int64_t *>(state.shape.data()),
-          nullptr,
-          0};
 }
 
 } // namespace plait::runtime

@@ -30,12 +30,31 @@ inline std::span<const int64_t> shapeOf(const DLTensor &tensor) {
   return {tensor.shape, static_cast<size_t>(tensor.ndim)};
 }
 
+/// A view of dense, row-major host memory. It points at `shape`.
+inline DLTensor hostTensor(void *data, DLDataType type,
+                           std::span<const int64_t> shape) {
+  return {.data = data,
+          .device = {kDLCPU, 0},
+          .ndim = static_cast<int>(shape.size()),
+          .dtype = type,
+          .shape = const_cast<int64_t *>(shape.data()),
+          .strides = nullptr,
+          .byte_offset = 0};
+}
+
+/// An element of fewer than 8 bits has a byte of its own.
+inline int64_t elementBytes(DLDataType type) {
+  return (int64_t{type.bits} * type.lanes + 7) / 8;
+}
+
 /// -1 if a size is negative or the product overflows.
 int64_t denseBytes(const DLTensor &tensor);
 
 /// Whether a tensor that has elements is laid out row-major without gaps.
 bool isDense(const DLTensor &tensor);
 
-DLTensor describeState(const format::StateT &state, void *data);
+inline DLTensor viewOfState(const format::StateT &state, void *data = nullptr) {
+  return hostTensor(data, toDLPack(state.type), state.shape);
+}
 
 } // namespace plait::runtime

@@ -47,7 +47,7 @@ std::string show(const DLTensor &tensor) {
   const auto *data = static_cast<const std::byte *>(tensor.data);
   if (tensor.ndim == 0)
     return show(data, tensor.dtype);
-  int64_t width = (tensor.dtype.bits + 7) / 8;
+  int64_t width = elementBytes(tensor.dtype);
   int64_t count = denseBytes(tensor) / width;
   std::string text;
   for (int64_t index = 0; index < std::min(count, kMostShown); ++index)

@@ -39,13 +39,8 @@ void callHandler(ModuleContext &context, void *const *buffers,
   tensors.reserve(declared.operands.size() + declared.results.size());
   for (const auto *slots : {&declared.operands, &declared.results}) {
     for (const format::Slot &slot : *slots) {
-      tensors.push_back({*buffers++,
-                         {kDLCPU, 0},
-                         slot.rank(),
-                         toDLPack(slot.type()),
-                         const_cast<int64_t *>(shapes),
-                         nullptr,
-                         0});
+      tensors.push_back(
+          hostTensor(*buffers++, toDLPack(slot.type()), {shapes, slot.rank()}));
       shapes += slot.rank();
     }
     // Each list ends in the scalar that orders side effects.
