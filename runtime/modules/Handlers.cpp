@@ -3,7 +3,6 @@
 #include "Executable.h"
 #include "Tensors.h"
 #include "modules/Check.h"
-#include "modules/Modules.h"
 
 #include <dlfcn.h>
 
@@ -67,7 +66,13 @@ int32_t call(format::CallContext *context, void *const *buffers,
   });
 }
 
+format::ModuleFunction findFunction(std::string_view name) {
+  return name == "call" ? call : nullptr;
+}
+
 } // namespace
+
+constinit const Module kCustomModule = {"custom", [] {}, findFunction};
 
 void registerHandler(std::string_view name, Handler handler) {
   std::scoped_lock lock(registry().mutex);
@@ -98,10 +103,6 @@ const plait_handler_entry *loadHandlers(const std::string &path) {
   for (const auto *entry = table; entry->name; ++entry)
     registerHandler(entry->name, {entry->handler, entry->user_data});
   return table;
-}
-
-format::ModuleFunction findCustomFunction(std::string_view name) {
-  return name == "call" ? call : nullptr;
 }
 
 } // namespace plait::runtime

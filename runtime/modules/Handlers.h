@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "format/CallingConvention.h"
+#include "modules/Modules.h"
 #include "plait/runtime.h"
 
 #include <optional>
@@ -24,6 +24,6 @@ std::optional<Handler> findHandler(std::string_view name);
 const plait_handler_entry *loadHandlers(const std::string &path);
 
 /// The module's one function is "call".
-format::ModuleFunction findCustomFunction(std::string_view name);
+extern const Module kCustomModule;
 
 } // namespace plait::runtime

@@ -3,7 +3,6 @@
 #include "Error.h"
 #include "modules/Handlers.h"
 #include "modules/cuda/Functions.h"
-#include "modules/lapack/Library.h"
 #include "modules/lapack/Routines.h"
 #include "modules/lua/Script.h"
 #include "modules/mpi/Transfers.h"
@@ -16,8 +15,8 @@ static const Module *findModule(std::string_view name) {
       cuda::kConvolutionModule,
       cuda::kDriverModule,
       cuda::kProductModule,
-      {"custom", [] {}, findCustomFunction},
-      {"lapack", lapack::openLibrary, lapack::findFunction},
+      kCustomModule,
+      lapack::kModule,
       lua::kModule,
       mpi::kModule,
       tensorrt::kModule,

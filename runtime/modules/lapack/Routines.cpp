@@ -1,6 +1,5 @@
 #include "modules/lapack/Routines.h"
 
-#include "modules/Modules.h"
 #include "modules/lapack/Factorizations.h"
 #include "modules/lapack/Spectra.h"
 
@@ -44,7 +43,7 @@ static format::ModuleFunction findFor(std::string_view name) {
   return nullptr;
 }
 
-format::ModuleFunction findFunction(std::string_view name) {
+static format::ModuleFunction findFunction(std::string_view name) {
   for (auto find :
        {findFor<float>, findFor<double>, findFor<std::complex<float>>,
         findFor<std::complex<double>>})
@@ -52,5 +51,7 @@ format::ModuleFunction findFunction(std::string_view name) {
       return function;
   return nullptr;
 }
+
+constinit const Module kModule = {"lapack", openLibrary, findFunction};
 
 } // namespace plait::runtime::lapack

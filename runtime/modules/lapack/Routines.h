@@ -1,13 +1,12 @@
+// The module "lapack". A function such as "dgetrf" has the operands and results
+// of JAX's custom call for that routine.
+
 #pragma once
 
-#include "format/CallingConvention.h"
-
-#include <string_view>
+#include "modules/Modules.h"
 
 namespace plait::runtime::lapack {
 
-/// The function for a routine such as "dgetrf", or null. It has the operands
-/// and results of JAX's custom call for that routine.
-format::ModuleFunction findFunction(std::string_view name);
+extern const Module kModule;
 
 } // namespace plait::runtime::lapack
