@@ -43,14 +43,22 @@ int createKey(DeleteAttribute *onDelete) {
   return key;
 }
 
-Handle fromFortran(int communicator) {
-  constexpr uint32_t kKindBits = 0x3c000000, kNull = 0x04000000;
+/// Zero for what is no communicator, or is the null one.
+Handle lookUp(int communicator) {
+  if (!constants().hasIntHandles) {
+    constexpr int kOpenMPINull = 2;
+    return communicator == kOpenMPINull ? 0
+                                        : MPI_Comm_f2c.unchecked(communicator);
+  }
+  // MPICH's handle holds the kind of its object. The null one has no other bit.
+  constexpr uint32_t kKindBits = 0x3c000000, kCommunicator = 0x04000000;
   auto bits = static_cast<uint32_t>(communicator);
-  // Open MPI's null communicator is number 2.
-  Handle handle =
-      constants().hasIntHandles
-          ? ((bits & kKindBits) == kNull && bits != kNull ? bits : 0)
-          : (communicator == 2 ? 0 : MPI_Comm_f2c.unchecked(communicator));
+  return (bits & kKindBits) == kCommunicator && bits != kCommunicator ? bits
+                                                                      : 0;
+}
+
+Handle fromFortran(int communicator) {
+  Handle handle = lookUp(communicator);
   int joinsTwoGroups = 0;
   if (handle != 0)
     MPI_Comm_test_inter(handle, &joinsTwoGroups);
@@ -134,7 +142,7 @@ void Team::leaveAll(Clock::time_point deadline) try {
   std::vector<Team *> staying = std::exchange(registry().teams, {});
   std::erase_if(staying,
                 [](Team *team) { return team->isBusy.exchange(true); });
-  constexpr Ballot kLeaving = {0, 0, 1, 0};
+  constexpr Ballot kLeaving = {.leavers = 1};
   for (Team *team : staying)
     team->cast(kLeaving);
   while (!staying.empty() && Clock::now() < deadline) {
@@ -218,8 +226,9 @@ void Team::cast(const Ballot &own) {
 }
 
 void Team::meet(const Vote &vote) {
-  cast({vote.key, vote.problem != nullptr, 0,
-        static_cast<uint64_t>(vote.unreceived)});
+  cast({.key = vote.key,
+        .problems = vote.problem != nullptr,
+        .unreceived = static_cast<uint64_t>(vote.unreceived)});
   counting.wait();
   if (ballot.leavers > 0) {
     if (vote.problem)

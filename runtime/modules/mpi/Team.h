@@ -57,7 +57,7 @@ private:
   using Clock = std::chrono::steady_clock;
   /// Summed over the ranks.
   struct Ballot {
-    uint64_t key, problems, leavers, unreceived;
+    uint64_t key = 0, problems = 0, leavers = 0, unreceived = 0;
   };
 
   explicit Team(Handle parent);
@@ -68,7 +68,7 @@ private:
 
   /// Only for meetings, which no failure leaves half done.
   Handle control = 0;
-  Ballot ballot = {};
+  Ballot ballot;
   Request counting;
   std::atomic<bool> isBusy = false;
 

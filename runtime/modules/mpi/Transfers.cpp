@@ -266,7 +266,7 @@ void Transfers::start(const Transfer &transfer, Tensors inputs) {
   else
     startPair(transfer, slot, bytes, peers[0], peers[1]);
   if (transfer.isCollective() || (peers[1] >= 0 && transfer.inputs > 0))
-    traffic = {traffic.messages + 1, traffic.bytes + bytes};
+    countMessage(bytes);
 }
 
 void Transfers::finish(const Transfer &transfer, Tensors outputs,
@@ -332,46 +332,48 @@ void Transfers::awaitMembers(const Group &group, int64_t bytes) {
          " bytes, but must bring equally many");
 }
 
-void Transfers::run(const Transfer &transfer, Tensors inputs, Tensors outputs,
-                    format::CallContext &call) {
-  const Group *group =
-      transfer.isCollective() ? routes.at(transfer.route) : nullptr;
-  bool isDirect = group && !transfer.hasPeers() && inputs.count == 1 &&
-                  inputs.bytes[0] > format::kSmallMessageBytes;
+/// A blocking collective on the call's own buffers, which spares the copies.
+void Transfers::runWithoutCopies(const Transfer &transfer, const Group &group,
+                                 Tensors inputs, Tensors outputs) {
   // Nothing may fail between the wait and the collective.
-  auto [count, type] = isDirect
-                           ? elementsOf(transfer, inputs.bytes[0], group->size)
-                           : Elements{};
-  if (isDirect || (transfer.comparesSizes != 0 && group && group->members != 0))
-    awaitMembers(*group, inputs.bytes[0]);
-  if (!isDirect) {
-    Transfer alone = transfer;
-    alone.number = -1;
-    start(alone, inputs);
-    if (transfer.kind != Kind::Send)
-      finish(alone, outputs, call);
-    return;
-  }
-
-  traffic = {traffic.messages + 1, traffic.bytes + inputs.bytes[0]};
+  auto [count, type] = elementsOf(transfer, inputs.bytes[0], group.size);
+  awaitMembers(group, inputs.bytes[0]);
+  countMessage(inputs.bytes[0]);
   void *input = inputs.buffers[0], *output = outputs.buffers[0];
   switch (transfer.kind) {
   case Kind::AllReduce:
     return MPI_Allreduce(input, output, count, type, combinerOf(transfer),
-                         group->members);
+                         group.members);
   case Kind::ReduceScatter:
     return MPI_Reduce_scatter_block(input, output, count, type,
-                                    combinerOf(transfer), group->members);
+                                    combinerOf(transfer), group.members);
   case Kind::AllGather:
-    std::fill(static_cast<std::byte *>(output) + inputs.bytes[0] * group->size,
+    std::fill(static_cast<std::byte *>(output) + inputs.bytes[0] * group.size,
               static_cast<std::byte *>(output) + outputs.bytes[0],
               std::byte{0});
     return MPI_Allgather(input, count, type, output, count, type,
-                         group->members);
+                         group.members);
   default:
-    return MPI_Alltoall(input, count, type, output, count, type,
-                        group->members);
+    return MPI_Alltoall(input, count, type, output, count, type, group.members);
   }
+}
+
+void Transfers::run(const Transfer &transfer, Tensors inputs, Tensors outputs,
+                    format::CallContext &call) {
+  if (transfer.isCollective()) {
+    const Group &group = *routes.at(transfer.route);
+    if (!transfer.hasPeers() && inputs.count == 1 &&
+        inputs.bytes[0] > format::kSmallMessageBytes)
+      return runWithoutCopies(transfer, group, inputs, outputs);
+    if (transfer.comparesSizes != 0 && group.members != 0)
+      awaitMembers(group, inputs.bytes[0]);
+  }
+  // No pair of a `start` and a `finish` has this number.
+  Transfer alone = transfer;
+  alone.number = -1;
+  start(alone, inputs);
+  if (transfer.kind != Kind::Send)
+    finish(alone, outputs, call);
 }
 
 } // namespace plait::runtime::mpi

@@ -81,6 +81,12 @@ private:
   void startPair(const format::Transfer &transfer, Slot &slot, int64_t bytes,
                  int source, int target);
   void awaitMembers(const Group &group, int64_t bytes);
+  void runWithoutCopies(const format::Transfer &transfer, const Group &group,
+                        Tensors inputs, Tensors outputs);
+  void countMessage(int64_t bytes) {
+    ++traffic.messages;
+    traffic.bytes += bytes;
+  }
   static void listen(Handle communicator);
 
   Handle team;
