@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 
 add_library(PlaitRuntime
   Binding.cpp
-  CAPI.cpp
+  CApi.cpp
   Call.cpp
   CodeImage.cpp
   Cores.cpp

@@ -181,6 +181,15 @@ const format::BodyT &Executable::findBody(size_t function,
   });
 }
 
+const plait_function_info &Executable::findFunction(const char *wanted) const {
+  std::span functions(description.functions, description.function_count);
+  for (const plait_function_info *function : functions)
+    if (!wanted || std::string_view(wanted) == function->name)
+      return *function;
+  refuse(name, " has no function ", wanted, "; it has ",
+         join(functions, [](const auto *each) { return each->name; }));
+}
+
 size_t Executable::indexOf(const plait_function_info *function) const {
   for (size_t index = 0; index < description.function_count; ++index)
     if (description.functions[index] == function)

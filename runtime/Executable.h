@@ -87,6 +87,8 @@ public:
 
   Handler handler(size_t customCall) const { return handlers[customCall]; }
 
+  /// The first of that name. Null stands for the main one.
+  const plait_function_info &findFunction(const char *wanted) const;
   /// The number of a function that `info()` lists.
   size_t indexOf(const plait_function_info *function) const;
 

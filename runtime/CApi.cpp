@@ -1,4 +1,5 @@
-// The boundary: checks pointers, and turns exceptions into errors.
+// plait/runtime.h, in its order. This is only the boundary: it checks pointers,
+// and turns exceptions into errors.
 
 #include "plait/runtime.h"
 
@@ -87,9 +88,22 @@ plait_error *load(const char *name, uint32_t flags,
   });
 }
 
+plait_error *withWeights(const plait_executable *executable,
+                         const plait_weights *weights, std::optional<int> rank,
+                         plait_executable **bound) {
+  return guard([&] {
+    *nonNull(bound, "bound") = nullptr;
+    *bound = new plait_executable{
+        nonNull(executable, "executable")
+            ->shared->withWeights(nonNull(weights, "weights")->shared, rank)};
+  });
+}
+
 } // namespace
 
 const char *plait_version() { return PLAIT_VERSION; }
+
+//===-- Errors ------------------------------------------------------------===//
 
 plait_status plait_error_status(const plait_error *error) {
   return error ? error->status : PLAIT_OK;
@@ -104,6 +118,8 @@ void plait_error_destroy(plait_error *error) {
     delete error;
 }
 
+//===-- Tensors -----------------------------------------------------------===//
+
 const char *plait_dtype_name(DLDataType dtype) { return typeName(dtype); }
 
 int64_t plait_tensor_bytes(const DLTensor *tensor) {
@@ -111,6 +127,8 @@ int64_t plait_tensor_bytes(const DLTensor *tensor) {
     return -1;
   return denseBytes(*tensor);
 }
+
+//===-- Custom calls ------------------------------------------------------===//
 
 plait_error *plait_register_handler(const char *name, plait_handler handler,
                                     void *user_data) {
@@ -129,13 +147,7 @@ plait_error *plait_load_handlers(const char *path,
   });
 }
 
-plait_error *plait_register_compiler(const char *producer,
-                                     plait_cluster_compiler compiler) {
-  return guard([&] {
-    registerCompiler(nonNull(producer, "producer"),
-                     nonNull(compiler, "compiler"));
-  });
-}
+//===-- Weights -----------------------------------------------------------===//
 
 plait_error *plait_weights_open(const char *const *paths, size_t count,
                                 plait_weights **weights) {
@@ -183,6 +195,8 @@ plait_error *plait_weights_match(const plait_weights *weights,
   });
 }
 
+//===-- Executables -------------------------------------------------------===//
+
 plait_error *plait_executable_load(const char *path, uint32_t flags,
                                    plait_executable **executable) {
   return load(path, flags, executable,
@@ -225,19 +239,7 @@ plait_error *plait_executable_load_borrowed(const void *data, size_t size,
 plait_error *plait_executable_bind_weights(const plait_executable *executable,
                                            const plait_weights *weights,
                                            plait_executable **bound) {
-  return guard([&] {
-    *nonNull(bound, "bound") = nullptr;
-    *bound = new plait_executable{
-        nonNull(executable, "executable")
-            ->shared->withWeights(nonNull(weights, "weights")->shared)};
-  });
-}
-
-size_t
-plait_executable_await_specializations(const plait_executable *executable) {
-  Specializations *code =
-      executable ? executable->shared->specializations() : nullptr;
-  return code ? code->await() : 0;
+  return withWeights(executable, weights, std::nullopt, bound);
 }
 
 plait_error *plait_executable_save(const plait_executable *executable,
@@ -259,16 +261,7 @@ plait_executable_find_function(const plait_executable *executable,
                                const plait_function_info **function) {
   return guard([&] {
     *nonNull(function, "function") = nullptr;
-    const plait_executable_info &info =
-        nonNull(executable, "executable")->shared->info();
-    std::span functions(info.functions, info.function_count);
-    auto found = std::ranges::find_if(functions, [&](const auto *candidate) {
-      return !name || std::string_view(name) == candidate->name;
-    });
-    if (found == functions.end())
-      refuse(info.name, " has no function ", name, "; it has ",
-             join(functions, [](const auto *each) { return each->name; }));
-    *function = *found;
+    *function = &nonNull(executable, "executable")->shared->findFunction(name);
   });
 }
 
@@ -290,6 +283,25 @@ plait_error *plait_executable_build_engine(const plait_executable *executable,
 void plait_executable_destroy(plait_executable *executable) {
   delete executable;
 }
+
+//===-- Compiling at run time ---------------------------------------------===//
+
+plait_error *plait_register_compiler(const char *producer,
+                                     plait_cluster_compiler compiler) {
+  return guard([&] {
+    registerCompiler(nonNull(producer, "producer"),
+                     nonNull(compiler, "compiler"));
+  });
+}
+
+size_t
+plait_executable_await_specializations(const plait_executable *executable) {
+  Specializations *code =
+      executable ? executable->shared->specializations() : nullptr;
+  return code ? code->await() : 0;
+}
+
+//===-- Memory on a GPU ---------------------------------------------------===//
 
 plait_error *plait_device_count(int32_t *count) {
   return guard([&] { *nonNull(count, "count") = cuda::countDevices(); });
@@ -313,6 +325,8 @@ plait_error *plait_device_write(const DLTensor *tensor, const void *source) {
   return guard([&] { cuda::writeTensor(*nonNull(tensor, "tensor"), source); });
 }
 
+//===-- Sessions ----------------------------------------------------------===//
+
 plait_error *plait_session_create(const plait_executable *executable,
                                   plait_session **session) {
   return guard([&] {
@@ -328,13 +342,13 @@ plait_error *plait_session_set_threads(plait_session *session,
   return guard([&] { nonNull(session, "session")->setThreads(threads); });
 }
 
+int32_t plait_session_threads(const plait_session *session) {
+  return session ? session->threads() : 0;
+}
+
 plait_error *plait_session_set_stream(plait_session *session, int32_t device,
                                       void *stream) {
   return guard([&] { nonNull(session, "session")->setStream(device, stream); });
-}
-
-int32_t plait_session_threads(const plait_session *session) {
-  return session ? session->threads() : 0;
 }
 
 plait_error *plait_session_result_shapes(plait_session *session,
@@ -375,6 +389,15 @@ plait_error *plait_session_call(plait_session *session,
                                     nullptr);
 }
 
+plait_error *plait_session_actual_shapes(plait_session *session,
+                                         DLTensor *results,
+                                         size_t result_count) {
+  return guard([&] {
+    nonNull(session, "session")
+        ->describeActualResults(array(results, result_count, "results"));
+  });
+}
+
 plait_error *plait_session_call_limited(
     plait_session *session, const plait_function_info *function,
     const DLTensor *arguments, size_t argument_count, const DLTensor *results,
@@ -390,15 +413,6 @@ plait_error *plait_session_call_limited(
 plait_error *plait_session_reserve(plait_session *session,
                                    int64_t scratch_bytes) {
   return guard([&] { nonNull(session, "session")->reserve(scratch_bytes); });
-}
-
-plait_error *plait_session_actual_shapes(plait_session *session,
-                                         DLTensor *results,
-                                         size_t result_count) {
-  return guard([&] {
-    nonNull(session, "session")
-        ->describeActualResults(array(results, result_count, "results"));
-  });
 }
 
 int64_t plait_session_scratch_bytes(const plait_session *session) {
@@ -438,6 +452,8 @@ plait_error *plait_session_set_observer(plait_session *session,
       [&] { nonNull(session, "session")->setObserver(observer, user_data); });
 }
 
+//===-- Several processes -------------------------------------------------===//
+
 plait_error *plait_session_set_communicator(plait_session *session,
                                             int communicator) {
   return guard([&] {
@@ -461,12 +477,7 @@ plait_error *plait_executable_bind_shards(const plait_executable *executable,
                                           const plait_weights *weights,
                                           int32_t rank,
                                           plait_executable **bound) {
-  return guard([&] {
-    *nonNull(bound, "bound") = nullptr;
-    *bound = new plait_executable{
-        nonNull(executable, "executable")
-            ->shared->withWeights(nonNull(weights, "weights")->shared, rank)};
-  });
+  return withWeights(executable, weights, rank, bound);
 }
 
 plait_error *plait_session_decline(plait_session *session, const char *reason) {
