@@ -1,6 +1,7 @@
 #include "Array.h"
 
 #include "Failure.h"
+#include "plait/plait.hpp"
 #include "llvm/ADT/StringSwitch.h"
 
 #include <cstring>
@@ -8,16 +9,6 @@
 using namespace llvm;
 
 namespace plait::tool {
-
-static DLTensor makeView(void *data, DLDataType dtype, const Shape &shape) {
-  return {.data = data,
-          .device = {kDLCPU, 0},
-          .ndim = static_cast<int>(shape.size()),
-          .dtype = dtype,
-          .shape = const_cast<int64_t *>(shape.data()),
-          .strides = nullptr,
-          .byte_offset = 0};
-}
 
 Array::Array(DLDataType dtype, Shape shape)
     : type(dtype), sizes(std::move(shape)) {
@@ -39,7 +30,9 @@ void Array::set(size_t index, const APInt &bits) {
               elementBytes());
 }
 
-DLTensor Array::view() const { return makeView(bytes().data(), type, sizes); }
+DLTensor Array::view() const {
+  return plait::view(bytes().data(), type, sizes);
+}
 
 std::vector<DLTensor> viewsOf(ArrayRef<Array> arrays) {
   std::vector<DLTensor> views;
@@ -49,7 +42,7 @@ std::vector<DLTensor> viewsOf(ArrayRef<Array> arrays) {
 }
 
 int64_t denseBytes(DLDataType dtype, const Shape &shape) {
-  DLTensor view = makeView(nullptr, dtype, shape);
+  DLTensor view = plait::view(nullptr, dtype, shape);
   return plait_tensor_bytes(&view);
 }
 

@@ -1,5 +1,6 @@
 #include "Commands.h"
 #include "Failure.h"
+#include "Files.h"
 #include "Inputs.h"
 #include "Job.h"
 #include "Terminal.h"
@@ -145,12 +146,9 @@ static void writeTrace(const std::string &path, const Profile &profile) {
         {"args", json::Object{{"summary", kernel.summary},
                               {"location", kernel.location}}}});
   }
-  Error error = writeToOutput(path, [&](raw_ostream &os) {
+  writeFile(path, [&](raw_ostream &os) {
     os << json::Object{{"traceEvents", std::move(events)}} << "\n";
-    return Error::success();
   });
-  if (error)
-    fail(Refused, "cannot write {0}", toString(std::move(error)));
 }
 
 void benchCommand(const Invocation &invocation, const BenchOptions &options) {

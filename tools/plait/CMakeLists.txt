@@ -9,6 +9,7 @@ add_executable(plait
   CompileAndRun.cpp
   Convert.cpp
   Explain.cpp
+  Files.cpp
   Inputs.cpp
   Inspect.cpp
   Job.cpp

@@ -1,5 +1,6 @@
 #include "Commands.h"
 #include "Failure.h"
+#include "Files.h"
 #include "Terminal.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -114,14 +115,11 @@ static void writePage(const std::string &path, json::Value report,
       ;
   (*report.getAsObject())["program"] = json::fixUTF8(program);
   auto [before, after] = kPage.split("PLAIT_REPORT");
-  Error error = writeToOutput(path, [&](raw_ostream &os) {
+  writeFile(path, [&](raw_ostream &os) {
     // Only a '<' could end the element that holds the JSON.
     os << before << join(split(formatv("{0}", report).str(), '<'), "\\u003c")
        << after;
-    return Error::success();
   });
-  if (error)
-    fail(Refused, "cannot write {0}", toString(std::move(error)));
 }
 
 void explainCommand(const Source &source, bool asJSON,

@@ -4,7 +4,7 @@
 #include "ArrayText.h"
 #include "Convert.h"
 #include "Failure.h"
-#include "Program.h"
+#include "Files.h"
 #include "Terminal.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,6 +1,7 @@
 #include "Job.h"
 
 #include "Failure.h"
+#include "plait/plait.hpp"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cstdlib>
@@ -63,8 +64,7 @@ std::vector<Array> Job::gather(std::vector<Array> results) const {
 }
 
 bool Job::follow(bool decision) const {
-  DLTensor flag = {&decision, {kDLCPU, 0}, 0, {PLAIT_DL_BOOL, 8, 1},
-                   nullptr,   nullptr,     0};
+  DLTensor flag = plait::view(&decision);
   if (hasJoined)
     check(
         plait_session_gather(session, nullptr, &flag, PLAIT_EVERY_RANK, &flag));

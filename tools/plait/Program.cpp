@@ -1,6 +1,7 @@
 #include "Program.h"
 
 #include "Failure.h"
+#include "Files.h"
 #include "Job.h"
 #include "Terminal.h"
 #include "llvm/Support/FileSystem.h"
@@ -10,14 +11,6 @@
 using namespace llvm;
 
 namespace plait::tool {
-
-std::unique_ptr<MemoryBuffer> readFile(const std::string &path) {
-  auto file = MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false,
-                                           /*RequiresNullTerminator=*/false);
-  if (!file)
-    fail(Refused, "cannot open {0}: {1}", path, file.getError().message());
-  return std::move(*file);
-}
 
 static bool hasExecutableMagic(const MemoryBuffer &file) {
   return file.getBuffer().starts_with("\x89PLAIT");

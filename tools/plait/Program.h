@@ -2,8 +2,7 @@
 
 #pragma once
 
-#include "plait/compiler.h"
-#include "plait/runtime.h"
+#include "Handles.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <memory>
@@ -11,16 +10,6 @@
 #include <vector>
 
 namespace plait::tool {
-
-template <typename T, void (*Destroy)(T *)>
-using Handle =
-    std::unique_ptr<T, std::integral_constant<void (*)(T *), Destroy>>;
-using Executable = Handle<plait_executable, plait_executable_destroy>;
-using Session = Handle<plait_session, plait_session_destroy>;
-using Weights = Handle<plait_weights, plait_weights_destroy>;
-using Compilation = Handle<plait_compilation, plait_compilation_destroy>;
-using CompileOptions =
-    Handle<plait_compile_options, plait_compile_options_destroy>;
 
 /// An executable file or a program, and how to compile the latter.
 struct Source {
@@ -34,8 +23,7 @@ struct Source {
 /// The path of a word that is PATH or NAME=PATH.
 llvm::StringRef pathIn(llvm::StringRef program);
 
-/// The path `-` is standard input. The buffer is named as messages name it.
-std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string &path);
+/// As readFile, but it also takes the folder of a SavedModel.
 std::unique_ptr<llvm::MemoryBuffer> readProgram(const std::string &path);
 
 void loadHandlers(const std::string &library, Source &source);

@@ -1,6 +1,6 @@
 #include "ArrayFiles.h"
 #include "Failure.h"
-#include "Program.h"
+#include "Handles.h"
 
 using namespace llvm;
 
