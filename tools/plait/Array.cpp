@@ -41,6 +41,14 @@ std::vector<DLTensor> viewsOf(ArrayRef<Array> arrays) {
   return views;
 }
 
+Blanks::Blanks(ArrayRef<const plait_tensor_info *> infos)
+    : shapes(infos.size()), tensors(infos.size()) {
+  for (auto [info, shape, tensor] : zip_equal(infos, shapes, tensors)) {
+    shape.resize(info->rank);
+    tensor.shape = shape.data();
+  }
+}
+
 int64_t denseBytes(DLDataType dtype, const Shape &shape) {
   DLTensor view = plait::view(nullptr, dtype, shape);
   return plait_tensor_bytes(&view);

@@ -51,6 +51,18 @@ private:
 
 std::vector<DLTensor> viewsOf(llvm::ArrayRef<Array> arrays);
 
+/// Tensors with room for the runtime to describe them.
+struct Blanks {
+  explicit Blanks(llvm::ArrayRef<const plait_tensor_info *> infos);
+
+  Array allocate(size_t index) const {
+    return {tensors[index].dtype, shapes[index]};
+  }
+
+  std::vector<Shape> shapes;
+  std::vector<DLTensor> tensors;
+};
+
 /// -1 if a size is negative or the product overflows.
 int64_t denseBytes(DLDataType dtype, const Shape &shape);
 

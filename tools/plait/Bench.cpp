@@ -1,8 +1,8 @@
 #include "Commands.h"
 #include "Failure.h"
 #include "Files.h"
-#include "Inputs.h"
-#include "Job.h"
+#include "Invent.h"
+#include "Runner.h"
 #include "Terminal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -65,9 +65,9 @@ static std::vector<Seconds> timeCalls(const Job &job, function_ref<void()> call,
   return times;
 }
 
-static Profile profileCalls(const Job &job, function_ref<void()> call,
-                            Seconds budget, plait_session *session,
-                            const plait_executable_info &info) {
+static Profile profileCalls(const Runner &runner, Seconds budget) {
+  const plait_executable_info &info = describe(runner.executable);
+  plait_session *session = runner.session.get();
   Profile profile;
   profile.kernels = {info.kernels, info.kernel_count};
   profile.totals.resize(info.kernel_count);
@@ -77,14 +77,30 @@ static Profile profileCalls(const Job &job, function_ref<void()> call,
   check(plait_session_set_profiler(session, record, &profile));
   auto recordedCall = [&] {
     profile.lastCall.clear();
-    call();
+    runner.call();
   };
-  for (Seconds time : timeCalls(job, recordedCall, budget, 1)) {
+  for (Seconds time : timeCalls(runner.job, recordedCall, budget, 1)) {
     ++profile.calls;
     profile.time += time;
   }
   check(plait_session_set_profiler(session, nullptr, nullptr));
   return profile;
+}
+
+/// What was called, and how.
+static void printHeading(const Runner &runner) {
+  const plait_function_info &function = runner.function;
+  plait_session *session = runner.session.get();
+  auto types = map_range(runner.arguments, [](const Array &argument) {
+    return formatType(argument.dtype(), argument.shape());
+  });
+  outs() << formatv("{0}({1}) on {2}\n", function.name, types,
+                    counted(plait_session_threads(session), "thread"));
+  if (plait_traffic traffic = plait_session_traffic(session);
+      function.mesh && function.mesh->needs_mpi)
+    outs() << formatv(
+        "rank 0 of {0} sends {1} with {2} in each call\n", function.mesh->ranks,
+        counted(traffic.messages, "message"), counted(traffic.bytes, "byte"));
 }
 
 static void printTimes(ArrayRef<Seconds> times) {
@@ -152,52 +168,33 @@ static void writeTrace(const std::string &path, const Profile &profile) {
 }
 
 void benchCommand(const Invocation &invocation, const BenchOptions &options) {
-  constexpr size_t kMinCalls = 5, kCallsUntilHot = 16;
-  Executable executable = loadOrCompile(invocation.source);
-  Session session = createSession(executable, invocation.threads);
-  const plait_function_info &function =
-      functionOf(executable, invocation.source);
-  Job job(session.get(), function);
-  std::vector<Array> arguments, results;
-  job.prepare([&] {
-    arguments =
-        inventMissing(readInputs(invocation.inputs, function,
-                                 invocation.converts, job.rank()),
-                      options.sizes, Integers::Ones, session.get(), function);
-    results = allocateResults(arguments, session.get(), function);
+  constexpr size_t kMinCalls = 5;
+  // After so many calls the runtime has code compiled for their sizes.
+  constexpr size_t kCallsUntilHot = 16;
+  Runner runner(invocation);
+  runner.prepare([&](Inputs inputs) {
+    return inventMissing(std::move(inputs), options.sizes, Integers::Ones,
+                         runner.session.get(), runner.function);
   });
-  auto call = [&, in = viewsOf(arguments), out = viewsOf(results)] {
-    check(plait_session_call(session.get(), &function, in.data(), in.size(),
-                             out.data(), out.size()));
-  };
 
   std::vector<Seconds> times;
   Profile profile;
   {
     Progress progress("timing " + invocation.source.path);
     Seconds budget(options.seconds);
+    auto call = [&] { runner.call(); };
     // The first calls touch fresh pages and start the workers.
-    timeCalls(job, call, budget / 10,
-              describe(executable).specializes ? kCallsUntilHot : 1);
-    plait_executable_await_specializations(executable.get());
-    times = timeCalls(job, call, budget, kMinCalls);
+    timeCalls(runner.job, call, budget / 10,
+              describe(runner.executable).specializes ? kCallsUntilHot : 1);
+    plait_executable_await_specializations(runner.executable.get());
+    times = timeCalls(runner.job, call, budget, kMinCalls);
     // Reading the clock around each kernel slows a call, so it comes apart.
-    profile = profileCalls(job, call, budget / 2, session.get(),
-                           describe(executable));
+    profile = profileCalls(runner, budget / 2);
   }
 
-  if (!job.leads())
+  if (!runner.job.leads())
     return;
-  auto types = map_range(arguments, [](const Array &argument) {
-    return formatType(argument.dtype(), argument.shape());
-  });
-  outs() << formatv("{0}({1}) on {2}\n", function.name, types,
-                    counted(plait_session_threads(session.get()), "thread"));
-  if (plait_traffic traffic = plait_session_traffic(session.get());
-      function.mesh && function.mesh->needs_mpi)
-    outs() << formatv(
-        "rank 0 of {0} sends {1} with {2} in each call\n", function.mesh->ranks,
-        counted(traffic.messages, "message"), counted(traffic.bytes, "byte"));
+  printHeading(runner);
   printTimes(times);
   printShares(profile, "kernel", options.kernelsShown,
               [](const plait_kernel_info &kernel) {

@@ -12,9 +12,11 @@ add_executable(plait
   Files.cpp
   Inputs.cpp
   Inspect.cpp
+  Invent.cpp
   Job.cpp
   NumPyFiles.cpp
   Program.cpp
+  Runner.cpp
   Safetensors.cpp
   StoredArray.cpp
   Terminal.cpp

@@ -6,15 +6,6 @@
 
 namespace plait::tool {
 
-/// What `run`, `bench` and `verify` share.
-struct Invocation {
-  Source source;
-  std::vector<std::string> inputs;
-  bool converts = false;
-  /// Zero for the default.
-  int threads = 0;
-};
-
 struct BenchOptions {
   /// Each is "NAME=N".
   std::vector<std::string> sizes;

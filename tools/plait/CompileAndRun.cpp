@@ -2,8 +2,7 @@
 #include "ArrayText.h"
 #include "Commands.h"
 #include "Failure.h"
-#include "Inputs.h"
-#include "Job.h"
+#include "Runner.h"
 #include "Terminal.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -40,30 +39,16 @@ void compileCommand(const Source &options,
 
 void runCommand(const Invocation &invocation, const std::string &output) {
   refuseToOverwrite(invocation.source.path, invocation.source, output);
-  Executable executable = loadOrCompile(invocation.source);
-  Session session = createSession(executable, invocation.threads);
-  const plait_function_info &function =
-      functionOf(executable, invocation.source);
-  Job job(session.get(), function);
-  std::vector<Array> arguments, results;
-  job.prepare([&] {
-    arguments = requireAll(readInputs(invocation.inputs, function,
-                                      invocation.converts, job.rank()),
-                           function);
-    results = allocateResults(arguments, session.get(), function);
+  Runner runner(invocation);
+  runner.prepare([&](Inputs inputs) {
+    return requireAll(std::move(inputs), runner.function);
   });
   {
     Progress progress("running " + invocation.source.path);
-    check(plait_session_call(session.get(), &function,
-                             viewsOf(arguments).data(), arguments.size(),
-                             viewsOf(results).data(), results.size()));
+    runner.call();
   }
-
-  if (function.decides_shapes)
-    results = actualResults(results, session.get());
-  arguments.clear();
-  results = job.gather(std::move(results));
-  if (!job.leads())
+  std::vector<Array> results = runner.takeResults();
+  if (!runner.job.leads())
     return;
 
   std::vector<NamedArray> named;

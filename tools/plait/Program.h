@@ -20,6 +20,15 @@ struct Source {
   std::vector<std::string> handlers;
 };
 
+/// What `run`, `bench` and `verify` share.
+struct Invocation {
+  Source source;
+  std::vector<std::string> inputs;
+  bool converts = false;
+  /// Zero for the default.
+  int threads = 0;
+};
+
 /// The path of a word that is PATH or NAME=PATH.
 llvm::StringRef pathIn(llvm::StringRef program);
 

@@ -1,7 +1,7 @@
 #include "ArrayFiles.h"
 #include "Commands.h"
 #include "Failure.h"
-#include "Inputs.h"
+#include "Invent.h"
 #include "Terminal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
