@@ -6,6 +6,7 @@ add_executable(plait
   Array.cpp
   ArrayText.cpp
   Bench.cpp
+  CommandLine.cpp
   CompileAndRun.cpp
   Convert.cpp
   Explain.cpp
@@ -33,5 +34,5 @@ target_link_libraries(plait PRIVATE
   Plait::Compiler Plait::LLVM CLI11::CLI11 PkgConfig::Zip)
 # Its time goes to those libraries, so more optimization only slows the build.
 target_compile_options(plait PRIVATE -O1)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS plait)
