@@ -6,8 +6,8 @@ if(NOT EXISTS ${PLAIT_PJRT_HEADER})
 endif()
 cmake_path(GET PLAIT_PJRT_HEADER PARENT_PATH header_folder)
 
-add_library(plait_pjrt MODULE Api.cpp Buffer.cpp Cache.cpp Client.cpp Device.cpp
-  Event.cpp Executable.cpp)
+add_library(plait_pjrt MODULE Api.cpp Assignment.cpp Buffer.cpp Cache.cpp Client.cpp Device.cpp
+  Event.cpp Executable.cpp Program.cpp)
 target_include_directories(plait_pjrt SYSTEM PRIVATE ${header_folder})
 target_link_libraries(plait_pjrt PRIVATE Plait::Compiler ${CMAKE_DL_LIBS})
 target_link_options(plait_pjrt PRIVATE

@@ -33,7 +33,4 @@ inline PJRT_Device &deviceOf(PJRT_Memory *memory) {
   return *static_cast<PJRT_Device *>(memory);
 }
 
-/// The id of the device that a serialized CompileOptionsProto asks for.
-int assignedDevice(std::string_view options);
-
 } // namespace plait::pjrt

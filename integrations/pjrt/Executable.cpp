@@ -1,175 +1,23 @@
-// Compiling and running. A call runs on the caller's thread, to its end.
+// PJRT's functions that compile programs, describe them and run them.
 
-#include "Buffer.h"
+#include "Assignment.h"
 #include "Client.h"
 #include "Event.h"
+#include "Program.h"
 
 #include <algorithm>
 
-using namespace plait;
-
-namespace {
-
-using Tensors = std::span<const plait_tensor_info *const>;
-
-std::span<const int64_t> shapeOf(const plait_tensor_info *tensor) {
-  return {tensor->shape, static_cast<size_t>(tensor->rank)};
-}
-
-int64_t bytesOf(Tensors tensors) {
-  int64_t bytes = 0;
-  for (const plait_tensor_info *tensor : tensors) {
-    DLTensor blank = view(nullptr, tensor->dtype, shapeOf(tensor));
-    bytes += plait_tensor_bytes(&blank);
-  }
-  return bytes;
-}
-
-Tensors argumentsOf(const plait_function_info &function) {
-  return {function.arguments, function.argument_count};
-}
-
-Tensors resultsOf(const plait_function_info &function) {
-  return {function.results, function.result_count};
-}
-
-/// All that one call needs, kept for the next.
-struct Caller {
-  Caller(const Executable &executable, const PJRT_Device &device)
-      : session(executable) {
-    if (device.gpu)
-      session.setStream(device.id());
-  }
-
-  Session session;
-  std::vector<DLTensor> arguments, results;
-  std::vector<std::shared_ptr<void>> held;
-  std::vector<std::unique_ptr<PJRT_Buffer>> outputs;
+struct PJRT_Executable {
+  std::shared_ptr<plait::pjrt::Program> program;
 };
 
-class Program : public std::enable_shared_from_this<Program> {
-public:
-  Program(Executable compiled, std::string key, PJRT_Device &device,
-          const plait_call_limits &limits)
-      : executable(std::move(compiled)), function(executable.function()),
-        key(std::move(key)), device(device), limits(limits) {
-    if (function.decides_shapes)
-      throw Error(PLAIT_UNSUPPORTED,
-                  "a result's size depends on data, but JAX needs it before "
-                  "the call; use plait.compile");
-    // This refuses what cannot run here.
-    idle.push_back(std::make_unique<Caller>(executable, device));
-    for (const plait_tensor_info *result : resultsOf(function)) {
-      resultTypes.push_back(pjrt::typeOf(result->dtype));
-      resultRanks.push_back(result->rank);
-      std::ranges::copy(shapeOf(result), std::back_inserter(resultSizes));
-    }
-    size_t most = std::max(function.argument_count, function.result_count);
-    memoryKinds.resize(most, pjrt::kMemoryKind.data());
-    memoryKindSizes.resize(most, pjrt::kMemoryKind.size());
-  }
-
-  void run(std::span<PJRT_Buffer *const> inputs, PJRT_Buffer **outputs,
-           std::span<const int64_t> keptInputs);
-
-  const Executable executable;
-  const plait_function_info &function;
-  const std::string key;
-  PJRT_Device &device;
-  // As PJRT asks for them.
-  std::vector<PJRT_Buffer_Type> resultTypes;
-  std::vector<int64_t> resultSizes;
-  std::vector<size_t> resultRanks, memoryKindSizes;
-  std::vector<const char *> memoryKinds;
-
-private:
-  std::unique_ptr<Caller> takeCaller();
-  int64_t idleBytes() const;
-  void limitIdleScratch();
-
-  const plait_call_limits limits;
-  std::mutex mutex;
-  std::vector<std::unique_ptr<Caller>> idle;
+struct PJRT_LoadedExecutable {
+  std::shared_ptr<plait::pjrt::Program> program;
 };
 
-std::unique_ptr<Caller> Program::takeCaller() {
-  std::scoped_lock lock(mutex);
-  if (idle.empty())
-    return std::make_unique<Caller>(executable, device);
-  std::unique_ptr<Caller> caller = std::move(idle.back());
-  idle.pop_back();
-  return caller;
-}
+namespace plait::pjrt {
 
-int64_t Program::idleBytes() const {
-  // For a stream, pinned memory and graphs.
-  constexpr int64_t kOnAGPU = 1 << 22;
-  return function.max_scratch_bytes +
-         (device.gpu ? function.max_device_scratch_bytes + kOnAGPU : 0);
-}
-
-/// JAX keeps thousands of programs, so only the latest keep a large arena.
-void Program::limitIdleScratch() {
-  constexpr int64_t kSmallArena = 1 << 18, kMostIdleBytes = 1 << 28;
-  if (idleBytes() <= kSmallArena)
-    return;
-  static std::mutex guard;
-  static auto &latestFirst = *new std::vector<std::weak_ptr<Program>>;
-  std::scoped_lock lock(guard);
-  int64_t held = 0;
-  std::erase_if(latestFirst, [&](const std::weak_ptr<Program> &entry) {
-    std::shared_ptr<Program> other = entry.lock();
-    if (!other || other.get() == this)
-      return true;
-    held += other->idleBytes();
-    if (held <= kMostIdleBytes)
-      return false;
-    std::scoped_lock otherLock(other->mutex);
-    other->idle.clear();
-    return true;
-  });
-  latestFirst.insert(latestFirst.begin(), weak_from_this());
-}
-
-void Program::run(std::span<PJRT_Buffer *const> inputs, PJRT_Buffer **outputs,
-                  std::span<const int64_t> keptInputs) {
-  limitIdleScratch();
-  // After a failure it is dropped, with all that it holds.
-  std::unique_ptr<Caller> caller = takeCaller();
-  for (PJRT_Buffer *input : inputs)
-    caller->arguments.push_back(
-        input->view(caller->held.emplace_back(input->hold()).get()));
-  for (const plait_tensor_info *result : resultsOf(function)) {
-    PJRT_Buffer &output = *caller->outputs.emplace_back(
-        std::make_unique<PJRT_Buffer>(device, result->dtype, shapeOf(result)));
-    caller->results.push_back(output.view(output.memory.get()));
-  }
-  try {
-    caller->session.call(caller->arguments, caller->results, limits);
-  } catch (const Error &error) {
-    if (error.status() != PLAIT_CANCELLED)
-      throw;
-    // Python raises KeyboardInterrupt once the call returns. An error of ours
-    // would get ahead of it.
-    for (std::unique_ptr<PJRT_Buffer> &output : caller->outputs)
-      output->markDeleted();
-  }
-
-  for (int64_t index = 0; index < std::ssize(inputs); ++index)
-    if (function.arguments[index]->is_donated &&
-        std::ranges::count(keptInputs, index) == 0)
-      inputs[index]->markDeleted();
-  for (std::unique_ptr<PJRT_Buffer> &output : caller->outputs)
-    *outputs++ = output.release();
-  caller->arguments.clear();
-  caller->results.clear();
-  caller->held.clear();
-  caller->outputs.clear();
-  std::scoped_lock lock(mutex);
-  idle.push_back(std::move(caller));
-}
-
-Task taskOf(const PJRT_Client &client, const char *level) {
+static Task taskOf(const PJRT_Client &client, const char *level) {
   Options options = {{"opt-level", level}};
   for (const auto &[name, value] : client.options)
     options.set(name, value);
@@ -178,7 +26,7 @@ Task taskOf(const PJRT_Client &client, const char *level) {
 
 /// JAX compiles each eager op, and most of those run only a few times on little
 /// data. Only the compiled program shows whether a short one is such an op.
-Executable compile(const PJRT_Client &client, std::string_view program) {
+static Executable compile(const PJRT_Client &client, std::string_view program) {
   constexpr size_t kShortProgram = 4096, kFewKernels = 2;
   constexpr int64_t kLittleData = 1 << 16;
   auto at = [&](const char *level) {
@@ -188,31 +36,18 @@ Executable compile(const PJRT_Client &client, std::string_view program) {
     Executable quick = at("1");
     const plait_function_info &function = quick.function();
     if (quick.info().kernel_count <= kFewKernels &&
-        bytesOf(argumentsOf(function)) + bytesOf(resultsOf(function)) <=
-            kLittleData)
+        argumentBytes(function) + resultBytes(function) <= kLittleData)
       return quick;
   }
   return at("2");
 }
 
-} // namespace
-
-struct PJRT_Executable {
-  std::shared_ptr<Program> program;
-};
-
-struct PJRT_LoadedExecutable {
-  std::shared_ptr<Program> program;
-};
-
-namespace plait::pjrt {
-
 static void describeMemory(PJRT_Executable_GetCompiledMemoryStats_Args &args) {
   const Program &program = *args.executable->program;
   const plait_function_info &function = program.function;
   args.generated_code_size_in_bytes = program.executable.info().file_bytes;
-  args.argument_size_in_bytes = bytesOf(argumentsOf(function));
-  args.output_size_in_bytes = bytesOf(resultsOf(function));
+  args.argument_size_in_bytes = argumentBytes(function);
+  args.output_size_in_bytes = resultBytes(function);
   args.temp_size_in_bytes =
       function.max_scratch_bytes + function.max_device_scratch_bytes;
   args.alias_size_in_bytes = args.host_generated_code_size_in_bytes =
