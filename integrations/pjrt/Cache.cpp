@@ -31,11 +31,12 @@ static uint64_t parseCapacity(const std::string &text) {
     throw Error(PLAIT_INVALID_ARGUMENT,
                 "PLAIT_CACHE_SIZE is '" + text +
                     "'; it must be like 500MiB or 2GiB, or 0 for no cache");
-  size_t power = parts[2].matched
-                     ? 1 + std::string_view("kKmMgG").find(parts.str(2)) / 2
-                     : 0;
-  return std::min(std::stoull(parts[1]), ~0ULL >> 32 << (32 - 10 * power))
-         << (10 * power);
+  size_t shift = 0;
+  if (parts[2].matched)
+    shift = 10 * (1 + std::string_view("kKmMgG").find(parts.str(2)) / 2);
+  // Too large a number counts as the largest.
+  return std::min<uint64_t>(std::stoull(parts[1]), UINT64_MAX >> shift)
+         << shift;
 }
 
 static fs::path defaultFolder() {
