@@ -3,6 +3,8 @@
 
 #include "Arrays.h"
 
+#include "plait/plait.hpp"
+
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
 #include <numpy/arrayobject.h>
 
@@ -154,13 +156,8 @@ public:
       std::copy_n(PyArray_DIMS(array), expected.rank, shape);
     else
       shape = PyArray_DIMS(array);
-    return {PyArray_DATA(array),
-            {kDLCPU, 0},
-            PyArray_NDIM(array),
-            dtype,
-            shape,
-            nullptr,
-            0};
+    return plait::view(PyArray_DATA(array), dtype,
+                       {shape, static_cast<size_t>(PyArray_NDIM(array))});
   }
 
 private:

@@ -1,7 +1,7 @@
 // plait._compiler: from a program's bytes to an executable file's, and the
 // verifier.
 
-#include "plait/compiler.h"
+#include "plait/plait.hpp"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -12,14 +12,11 @@
 
 namespace nb = nanobind;
 
-static auto optionsOf(const nb::list &settings) {
-  std::unique_ptr<plait_compile_options,
-                  decltype(&plait_compile_options_destroy)>
-      options(plait_compile_options_create(), plait_compile_options_destroy);
+static plait::Options optionsOf(const nb::list &settings) {
+  plait::Options options;
   for (nb::handle setting : settings)
-    plait_compile_options_set(options.get(),
-                              nb::cast<nb::bytes>(setting[0]).c_str(),
-                              nb::cast<nb::bytes>(setting[1]).c_str());
+    options.set(nb::cast<nb::bytes>(setting[0]).c_str(),
+                nb::cast<nb::bytes>(setting[1]).c_str());
   return options;
 }
 
@@ -29,7 +26,7 @@ static nb::tuple compile(const nb::list &sources, const nb::list &settings) {
   // Never destroyed: a daemon thread may still be compiling at exit.
   static plait_compiler *const compiler = plait_compiler_create();
 
-  auto options = optionsOf(settings);
+  plait::Options options = optionsOf(settings);
   std::vector<plait_program> programs;
   for (nb::handle source : sources) {
     auto part = [&](int index) { return nb::cast<nb::bytes>(source[index]); };
@@ -76,14 +73,10 @@ public:
     for (nb::handle argument : arguments) {
       auto &shape =
           shapes.emplace_back(nb::cast<std::vector<int64_t>>(argument[1]));
+      DLDataType dtype = {nb::cast<uint8_t>(argument[2]),
+                          nb::cast<uint8_t>(argument[3]), 1};
       tensors.push_back(
-          {const_cast<void *>(nb::cast<nb::bytes>(argument[0]).data()),
-           {kDLCPU, 0},
-           static_cast<int>(shape.size()),
-           {nb::cast<uint8_t>(argument[2]), nb::cast<uint8_t>(argument[3]), 1},
-           shape.data(),
-           nullptr,
-           0});
+          plait::view(nb::cast<nb::bytes>(argument[0]).data(), dtype, shape));
     }
     plait_verdict verdict = PLAIT_VERDICT_PASSED;
     {

@@ -1,5 +1,7 @@
 #include "Ranks.h"
 
+#include "plait/plait.hpp"
+
 namespace plait::python {
 
 void decline(plait_session *session, nb::handle error) {
@@ -28,25 +30,17 @@ nb::tuple locateShard(const plait_sharding_info &sharding, int rank,
 }
 
 nb::object gather(plait_session *session, const plait_tensor_info &info,
-                  const void *bytes, std::vector<int64_t> shape, int root,
-                  bool receives) {
+                  const void *bytes, const std::vector<int64_t> &shape,
+                  int root, bool receives) {
   const plait_sharding_info &sharding = *info.sharding;
-  DLTensor shard = {const_cast<void *>(bytes),
-                    {kDLCPU, 0},
-                    static_cast<int>(shape.size()),
-                    info.dtype,
-                    shape.data(),
-                    nullptr,
-                    0};
+  DLTensor shard = view(bytes, info.dtype, shape);
   std::vector<int64_t> sizes = shape;
   sizes.insert(sizes.begin(), sharding.is_stacked, 1);
   // The runtime refuses a shard that has too few dimensions, or too many.
   sizes.resize(sharding.ndim);
   for (size_t dimension = 0; dimension < sizes.size(); ++dimension)
     sizes[dimension] *= sharding.parts[dimension];
-  DLTensor whole = shard;
-  whole.ndim = sharding.ndim;
-  whole.shape = sizes.data();
+  DLTensor whole = view(nullptr, info.dtype, sizes);
   nb::object array = nb::none();
   try {
     if (receives)

@@ -18,7 +18,7 @@ nb::tuple locateShard(const plait_sharding_info &sharding, int rank,
 /// The whole, from the bytes and the shape of a shard, or None unless this rank
 /// `receives` it.
 nb::object gather(plait_session *session, const plait_tensor_info &info,
-                  const void *bytes, std::vector<int64_t> shape, int root,
-                  bool receives);
+                  const void *bytes, const std::vector<int64_t> &shape,
+                  int root, bool receives);
 
 } // namespace plait::python

@@ -251,10 +251,11 @@ public:
   }
   void decline(nb::handle error) { python::decline(sessions().first(), error); }
   nb::object gather(size_t number, size_t result, const Bytes &bytes,
-                    std::vector<int64_t> shape, int root, bool receives) {
+                    const std::vector<int64_t> &shape, int root,
+                    bool receives) {
     return python::gather(sessions().first(),
                           *file.function(number).results[result], bytes.data(),
-                          std::move(shape), root, receives);
+                          shape, root, receives);
   }
 
   nb::dict state() {
