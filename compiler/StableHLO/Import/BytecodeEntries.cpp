@@ -2,10 +2,9 @@
 // that the references between entries form neither a cycle nor a huge tree.
 
 #include "StableHLO/Import/BytecodeCheck.h"
+#include "StableHLO/Import/BytecodeCodes.h"
 #include "StableHLO/Import/Extent.h"
 #include "StableHLO/Import/TextCheck.h"
-
-#include <map>
 
 using namespace llvm;
 
@@ -14,35 +13,116 @@ namespace {
 
 enum Kind { kAttribute, kType };
 
-/// For each code of a dialect, its fields up to the last reference or list: `A`
-/// is an attribute, `O` an optional one, `T` a type and `n` a number. `[` makes
-/// a list of the next field, and `{` a list of pairs of it.
-using Layouts = std::map<uint64_t, StringRef>;
+/// An entry's fields up to its last reference or list: `A` is an attribute, `O`
+/// an optional one, `T` a type and `n` a number. `[` makes a list of the next
+/// field, and `{` a list of pairs of it. A code without a layout is refused.
+using Layout = std::optional<StringRef>;
 
 // clang-format off
-const std::array<Layouts, 2> kBuiltin = {{
-    {{0, "[A"}, {1, "{A"}, {2, ""}, {3, "nT"}, {4, "A"}, {5, "A[A"}, {6, "T"},
-     {7, ""}, {8, "T"}, {9, "T"}, {10, "AA"}, {11, "A"}, {12, "[A"},
-     {13, "[AA"}, {14, "AA"}, {15, ""}, {17, "T"}, {18, "T"}, {22, "A[n"}},
-    {{0, ""}, {1, ""}, {2, "[T[T"}, {3, ""}, {4, ""}, {5, ""}, {6, ""},
-     {9, "T"}, {12, ""}, {13, "[nT"}, {14, "A[nT"}, {15, "[T"}, {18, "T"},
-     {21, ""}, {22, ""}, {23, ""}, {24, ""}, {25, ""}, {26, ""}, {27, ""},
-     {28, ""}, {29, ""}, {30, ""}, {31, ""}, {32, ""}}}};
-const std::array<Layouts, 2> kQuant = {{
-    {},
-    {{4, "nTT"}, {5, "nTTnnn[n[n"}}}};
-/// The codes that are left out refer to nothing, or VhloEncoding refuses them.
-const std::array<Layouts, 2> kVhlo = {{
-    {{1, "[A"}, {6, "{A"}, {8, "T"}, {9, "T"}, {15, "T"}, {17, "T"}, {22, "A[A"},
-     {23, "AA"}, {24, "A"}, {25, "AO"}},
-    {{1, "T"}, {8, "[T[T"}, {20, "[nT"}, {21, "A[nT"}, {23, "[T"}, {24, "nTT"},
-     {25, "T"}, {30, "nTT"}, {41, "[nT"}, {42, "[T"}}}};
-/// The codes that are left out refer to nothing, or are skipped.
-const std::array<Layouts, 2> kShardy = {{
-    {{0, "[A"}, {2, "[A[n"}, {4, "nO"}, {5, "[A"}, {6, "A[A[A"}, {7, "[A"},
-     {15, "A[A[A[A"}, {16, "[A"}},
-    {}}};
+Layout layoutOf(codes::BuiltinAttribute code) {
+  using enum codes::BuiltinAttribute;
+  switch (code) {
+  case String: case Unit: case UnknownLoc: return "";
+  case Array: case FusedLoc: return "[A";
+  case Dictionary: return "{A";
+  case TypedString: return "nT";
+  case FlatSymbolRef: case FileLineColLoc: return "A";
+  case SymbolRef: return "A[A";
+  case Type: case Integer: case Float: case DenseArray: case DenseElements:
+    return "T";
+  case CallSiteLoc: case NameLoc: return "AA";
+  case FusedLocWithMetadata: return "[AA";
+  case FileLineColRange: return "A[n";
+  }
+  return std::nullopt;
+}
+
+Layout layoutOf(codes::BuiltinType code) {
+  using enum codes::BuiltinType;
+  switch (code) {
+  case Integer: case Index: case BF16: case F16: case F32: case F64: case None:
+    return "";
+  case Function: return "[T[T";
+  case Complex: case UnrankedTensor: return "T";
+  case Tensor: return "[nT";
+  case EncodedTensor: return "A[nT";
+  case Tuple: return "[T";
+  }
+  return codes::isNarrowFloat(to_underlying(code)) ? Layout("") : std::nullopt;
+}
+
+Layout layoutOf(codes::QuantType code) {
+  using enum codes::QuantType;
+  switch (code) {
+  case Uniform: return "nTT";
+  case UniformPerAxis: return "nTTnnn[n[n";
+  }
+  return std::nullopt;
+}
+
+// The readers of VHLO and Shardy themselves refuse or skip an unknown code.
+
+Layout layoutOf(codes::VhloAttribute code) {
+  using enum codes::VhloAttribute;
+  switch (code) {
+  case Boolean: case ComparisonDirection: case ComparisonType: case ApiVersion:
+  case FftType: case Precision: case RngAlgorithm: case RngDistribution:
+  case String: case Transpose: case Bounds: case SubAxis:
+  case Alias: case AccuracyMode: case Accuracy:
+    return "";
+  case Array: return "[A";
+  case Dictionary: return "{A";
+  case Float: case Integer: case Tensor: case Type: return "T";
+  case AxisRef: return "A[A";
+  case MeshGroups: return "AA";
+  case MeshAxis: return "A";
+  case Mesh: return "AO";
+  }
+  return "";
+}
+
+Layout layoutOf(codes::VhloType code) {
+  using enum codes::VhloType;
+  switch (code) {
+  case Complex: case UnrankedTensor: return "T";
+  case Function: return "[T[T";
+  case Tensor: case Buffer: return "[nT";
+  case EncodedTensor: return "A[nT";
+  case Tuple: case Future: return "[T";
+  case Quantized: case QuantizedPerAxis: return "nTT";
+  }
+  return "";
+}
+
+Layout layoutOf(codes::ShardyAttribute code) {
+  using enum codes::ShardyAttribute;
+  switch (code) {
+  case MeshAxis: case SubAxis: return "";
+  case ManualAxes: case Dimension: case Shardings: case UnreducedShardings:
+    return "[A";
+  case Mesh: return "[A[n";
+  case Axis: return "nO";
+  case Sharding: return "A[A[A";
+  case UnreducedSharding: return "A[A[A[A";
+  }
+  return "";
+}
 // clang-format on
+
+Layout layoutOf(StringRef dialect, Kind kind, uint64_t code) {
+  bool isType = kind == kType;
+  if (dialect == "builtin")
+    return isType ? layoutOf(codes::BuiltinType{code})
+                  : layoutOf(codes::BuiltinAttribute{code});
+  if (dialect == "vhlo")
+    return isType ? layoutOf(codes::VhloType{code})
+                  : layoutOf(codes::VhloAttribute{code});
+  if (dialect == "sdy")
+    return isType ? Layout("") : layoutOf(codes::ShardyAttribute{code});
+  if (dialect == "quant" && isType)
+    return layoutOf(codes::QuantType{code});
+  return std::nullopt;
+}
 
 class EntryChecker {
 public:
@@ -77,23 +157,18 @@ private:
     Extent extent = {};
   };
 
-  static StringRef layoutOf(Entry &entry, Kind kind) {
-    // Its attributes are skipped whole.
+  static StringRef readLayout(Entry &entry, Kind kind) {
+    // That dialect's attributes are skipped whole.
     if (entry.dialect == "sparse_tensor")
       return "";
     uint64_t code = entry.bytes.number();
-    for (auto [dialect, layouts] : {std::pair("builtin", &kBuiltin),
-                                    {"quant", &kQuant},
-                                    {"sdy", &kShardy},
-                                    {"vhlo", &kVhlo}})
-      if (entry.dialect == dialect && (*layouts)[kind].contains(code))
-        return (*layouts)[kind].at(code);
-    if (entry.dialect != "vhlo" && entry.dialect != "sdy")
+    Layout layout = layoutOf(entry.dialect, kind, code);
+    if (!layout)
       entry.bytes.refuse(formatv(
           "the StableHLO bytecode has {0} with code {1} of the dialect '{2}'; "
           "it is damaged, or that is not supported yet",
           kind == kType ? "a type" : "an attribute", code, entry.dialect));
-    return "";
+    return layout.value_or("");
   }
 
   void readField(Entry &entry, char field, uint64_t depth) {
@@ -126,7 +201,7 @@ private:
     }
 
     entry.state = Entry::Open;
-    for (StringRef fields = layoutOf(entry, kind); !fields.empty();
+    for (StringRef fields = readLayout(entry, kind); !fields.empty();
          fields = fields.drop_front()) {
       uint64_t count = fields.consume_front("[")   ? in.count()
                        : fields.consume_front("{") ? 2 * in.count()

@@ -1,30 +1,13 @@
 #include "StableHLO/Import/ForeignDialects.h"
 
+#include "StableHLO/Import/BytecodeFields.h"
 #include "StableHLO/Import/Shardy.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 
-#include <thread>
-
 using namespace mlir;
 
 namespace plait::stablehlo {
-
-/// The reader reveals where an entry ends only by an error, which is muted.
-static void skipEntry(DialectBytecodeReader &reader) {
-  std::thread::id self = std::this_thread::get_id();
-  ScopedDiagnosticHandler mute(reader.getContext(), [&](Diagnostic &) {
-    return success(std::this_thread::get_id() == self);
-  });
-  bool byte = false;
-  while (succeeded(reader.readBool(byte))) {
-  }
-}
-
-Attribute skipAttribute(DialectBytecodeReader &reader) {
-  skipEntry(reader);
-  return UnitAttr::get(reader.getContext());
-}
 
 LogicalResult refuseOp(Location location, OperationName name) {
   return emitError(location) << name.getStringRef() << " is not supported yet";
@@ -40,11 +23,10 @@ struct SkippedBytecode : BytecodeDialectInterface {
   explicit SkippedBytecode(Dialect *dialect)
       : BytecodeDialectInterface(dialect) {}
 
-  Attribute readAttribute(DialectBytecodeReader &reader) const override {
-    return skipAttribute(reader);
+  Attribute readAttribute(Reader &reader) const override {
+    return skipEntry(reader);
   }
-  std::unique_ptr<DialectVersion>
-  readVersion(DialectBytecodeReader &reader) const final {
+  std::unique_ptr<DialectVersion> readVersion(Reader &reader) const final {
     skipEntry(reader);
     return std::make_unique<DialectVersion>();
   }
@@ -53,7 +35,7 @@ struct SkippedBytecode : BytecodeDialectInterface {
 struct ShardyBytecode : SkippedBytecode {
   using SkippedBytecode::SkippedBytecode;
 
-  Attribute readAttribute(DialectBytecodeReader &reader) const final {
+  Attribute readAttribute(Reader &reader) const final {
     return readShardyAttribute(reader);
   }
 };

@@ -3,14 +3,11 @@
 
 #pragma once
 
-#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/IR/OperationSupport.h"
 
 namespace plait::stablehlo {
 
 void loadForeignDialects(mlir::MLIRContext *context);
-
-/// Consumes the rest of an attribute's bytecode, and returns a placeholder.
-mlir::Attribute skipAttribute(mlir::DialectBytecodeReader &reader);
 
 /// Reports that Plait does not have this op.
 mlir::LogicalResult refuseOp(mlir::Location location, mlir::OperationName name);

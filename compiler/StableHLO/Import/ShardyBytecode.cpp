@@ -1,110 +1,84 @@
+// Reads Shardy's attributes and properties from bytecode.
+
 #include "StableHLO/IR/Attributes.h"
-#include "StableHLO/Import/ForeignDialects.h"
-#include "StableHLO/Import/PropertyReader.h"
+#include "StableHLO/Import/BytecodeCodes.h"
+#include "StableHLO/Import/BytecodeFields.h"
 #include "StableHLO/Import/Shardy.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
-namespace {
 
-using Reader = DialectBytecodeReader;
-
-enum class Code : uint8_t {
-  ManualAxes = 0,
-  MeshAxis = 1,
-  Mesh = 2,
-  SubAxis = 3,
-  Axis = 4,
-  Dimension = 5,
-  Sharding = 6,
-  Shardings = 7,
-  UnreducedSharding = 15,
-  UnreducedShardings = 16,
-};
-
-SmallVector<StringRef> propertiesOf(OperationName op) {
-  if (op.getStringRef() == "sdy.mesh")
-    return {"mesh", "sym_name"};
-  return {"in_shardings", "manual_axes", "out_shardings"};
-}
-
-ArrayAttr readArray(Reader &reader) {
-  SmallVector<Attribute> items;
-  if (failed(reader.readAttributes(items)))
-    return {};
-  return ArrayAttr::get(reader.getContext(), items);
-}
-
-Attribute readMesh(Reader &reader) {
+static Attribute readMesh(Reader &reader) {
   SmallVector<MeshAxisAttr> axes;
   SmallVector<int64_t> ids;
-  if (failed(reader.readAttributes(axes)) ||
-      failed(reader.readSignedVarInts(ids)))
+  if (!readFields(reader, axes, ids))
     return {};
   Builder b(reader.getContext());
   return b.getAttr<MeshAttr>(axes,
                              ids.empty() ? nullptr : b.getI64TensorAttr(ids));
 }
 
-Attribute readSharding(Reader &reader, bool hasUnreducedAxes) {
-  Attribute mesh;
-  if (failed(reader.readAttribute(mesh)))
+static Attribute readAxis(Reader &reader) {
+  StringRef name;
+  SubAxisInfoAttr part;
+  if (!readFields(reader, name) || failed(reader.readOptionalAttribute(part)))
     return {};
-  ArrayAttr dimensions = readArray(reader);
-  // The axes that are said to be replicated are like any other that is unused.
-  if (!dimensions || !readArray(reader))
-    return {};
-  ArrayAttr unreduced = hasUnreducedAxes
-                            ? readArray(reader)
-                            : ArrayAttr::get(reader.getContext(), {});
-  return unreduced ? getShardyStandIn(mesh, dimensions, unreduced) : nullptr;
+  return AxisRefAttr::get(reader.getContext(), name, part);
 }
 
-} // namespace
+static Attribute readDimension(Reader &reader) {
+  ArrayAttr axes = readArray(reader);
+  // The rest only guides automatic partitioning.
+  skipEntry(reader);
+  return axes;
+}
+
+static Attribute readSharding(Reader &reader, bool hasUnreducedAxes) {
+  Attribute mesh;
+  // The axes that are said to be replicated are like any other that is unused.
+  SmallVector<Attribute> dimensions, replicated, unreduced;
+  if (!readFields(reader, mesh, dimensions, replicated) ||
+      (hasUnreducedAxes && !readFields(reader, unreduced)))
+    return {};
+  Builder b(reader.getContext());
+  return getShardyStandIn(mesh, b.getArrayAttr(dimensions),
+                          b.getArrayAttr(unreduced));
+}
 
 Attribute readShardyAttribute(Reader &reader) {
-  MLIRContext *context = reader.getContext();
+  using Code = codes::ShardyAttribute;
   uint64_t code = 0;
-  if (failed(reader.readVarInt(code)))
+  if (!readFields(reader, code))
     return {};
-  StringRef name;
-  int64_t before = 0, size = 0;
-  SubAxisInfoAttr part;
-  switch (static_cast<Code>(std::min<uint64_t>(code, UINT8_MAX))) {
+  switch (static_cast<Code>(code)) {
   case Code::ManualAxes:
   case Code::Shardings:
   case Code::UnreducedShardings:
     return readArray(reader);
   case Code::MeshAxis:
-    if (failed(reader.readString(name)) ||
-        failed(reader.readSignedVarInt(size)))
-      return {};
-    return MeshAxisAttr::get(context, name, size);
+    return readAs<MeshAxisAttr, StringRef, int64_t>(reader);
   case Code::Mesh:
     return readMesh(reader);
   case Code::SubAxis:
-    if (failed(reader.readSignedVarInt(before)) ||
-        failed(reader.readSignedVarInt(size)))
-      return {};
-    return SubAxisInfoAttr::get(context, before, size);
+    return readAs<SubAxisInfoAttr, int64_t, int64_t>(reader);
   case Code::Axis:
-    if (failed(reader.readString(name)) ||
-        failed(reader.readOptionalAttribute(part)))
-      return {};
-    return AxisRefAttr::get(context, name, part);
-  case Code::Dimension: {
-    // The rest only guides automatic partitioning.
-    ArrayAttr axes = readArray(reader);
-    skipAttribute(reader);
-    return axes;
-  }
+    return readAxis(reader);
+  case Code::Dimension:
+    return readDimension(reader);
   case Code::Sharding:
+    return readSharding(reader, /*hasUnreducedAxes=*/false);
   case Code::UnreducedSharding:
-    return readSharding(reader, code != llvm::to_underlying(Code::Sharding));
+    return readSharding(reader, /*hasUnreducedAxes=*/true);
   }
-  return skipAttribute(reader);
+  return skipEntry(reader);
+}
+
+static SmallVector<StringRef> propertiesOf(OperationName op) {
+  if (op.getStringRef() == "sdy.mesh")
+    return {"mesh", "sym_name"};
+  return {"in_shardings", "manual_axes", "out_shardings"};
 }
 
 void attachShardyProperties(MLIRContext *context) {

@@ -3,7 +3,7 @@
 // rebuilt under their StableHLO names.
 
 #include "StableHLO/Import/BytecodeCheck.h"
-#include "StableHLO/Import/PropertyReader.h"
+#include "StableHLO/Import/BytecodeFields.h"
 #include "StableHLO/Import/Readers.h"
 #include "StableHLO/Import/Shardy.h"
 #include "StableHLO/Import/VhloEncoding.h"

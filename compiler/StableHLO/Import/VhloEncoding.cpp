@@ -1,12 +1,9 @@
-// Each entry is a code followed by its fields. A failed read of a field gets no
-// error here: either it has had one, or MLIR has deferred a deeply nested entry
-// and will call again.
-
 #include "StableHLO/Import/VhloEncoding.h"
 
 #include "StableHLO/IR/Attributes.h"
 #include "StableHLO/IR/Limits.h"
-#include "StableHLO/Import/ForeignDialects.h"
+#include "StableHLO/Import/BytecodeCodes.h"
+#include "StableHLO/Import/BytecodeFields.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Builders.h"
@@ -15,71 +12,34 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
-using Reader = DialectBytecodeReader;
-
 /// A larger tensor becomes a resource blob, which is never hashed or copied.
 constexpr size_t kMaxUniquedBytes = 1024;
-
-static LogicalResult read(Reader &reader, int64_t &value) {
-  return reader.readSignedVarInt(value);
-}
-static LogicalResult read(Reader &reader, Type &type) {
-  return reader.readType(type);
-}
-static LogicalResult read(Reader &reader, Attribute &attribute) {
-  return reader.readAttribute(attribute);
-}
-
-static LogicalResult read(Reader &reader, double &value) {
-  FailureOr<APFloat> number =
-      reader.readAPFloatWithKnownSemantics(APFloat::IEEEdouble());
-  if (succeeded(number))
-    value = number->convertToDouble();
-  return number;
-}
-
-/// Unlike `readList`, reserves nothing for a count that may be damaged.
-template <typename T>
-static LogicalResult read(Reader &reader, SmallVector<T> &list) {
-  uint64_t count = 0;
-  if (failed(reader.readVarInt(count)))
-    return failure();
-  for (; count != 0; --count)
-    if (failed(read(reader, list.emplace_back())))
-      return failure();
-  return success();
-}
-
-template <typename... Fields>
-static bool readAll(Reader &reader, Fields &...fields) {
-  return (succeeded(read(reader, fields)) && ...);
-}
 
 static Type readQuantized(Reader &reader, bool isPerAxis) {
   auto error = [&] { return reader.emitError(); };
   uint64_t flags = 0, axis = 0;
   Type storage, expressed;
   int64_t min = 0, max = 0;
-  if (failed(reader.readVarInt(flags)) || !readAll(reader, storage, expressed))
+  if (!readFields(reader, flags, storage, expressed))
     return {};
   if (!isPerAxis) {
     double scale = 0;
     int64_t zeroPoint = 0;
-    if (!readAll(reader, scale, zeroPoint, min, max))
+    if (!readFields(reader, scale, zeroPoint, min, max))
       return {};
     return quant::UniformQuantizedType::getChecked(
         error, flags, storage, expressed, scale, zeroPoint, min, max);
   }
   SmallVector<double> scales;
   SmallVector<int64_t> zeroPoints;
-  if (failed(reader.readVarInt(axis)) ||
-      !readAll(reader, min, max, scales, zeroPoints))
+  if (!readFields(reader, axis, min, max, scales, zeroPoints))
     return {};
   return quant::UniformQuantizedPerAxisType::getChecked(
       error, flags, storage, expressed, scales, zeroPoints,
       static_cast<int32_t>(axis), min, max);
 }
 
+/// Null unless VHLO's type with this code has no fields.
 static Type plainType(uint64_t code, Builder builder) {
   // clang-format off
   switch (code) {
@@ -114,105 +74,67 @@ static Type plainType(uint64_t code, Builder builder) {
   // clang-format on
 }
 
-namespace {
-
-enum class TypeCode : uint64_t {
-  Complex = 1,
-  Function = 8,
-  Tensor = 20,
-  EncodedTensor = 21,
-  Tuple = 23,
-  Quantized = 24,
-  UnrankedTensor = 25,
-  QuantizedPerAxis = 30,
-  Buffer = 41,
-  Future = 42,
-};
-
-enum class AttributeCode : uint64_t {
-  Array = 1,
-  Boolean = 2,
-  ComparisonDirection = 3,
-  ComparisonType = 4,
-  ApiVersion = 5,
-  Dictionary = 6,
-  FftType = 7,
-  Float = 8,
-  Integer = 9,
-  Precision = 11,
-  RngAlgorithm = 12,
-  RngDistribution = 13,
-  String = 14,
-  Tensor = 15,
-  Transpose = 16,
-  Type = 17,
-  Bounds = 18,
-  SubAxis = 21,
-  AxisRef = 22,
-  MeshGroups = 23,
-  MeshAxis = 24,
-  Mesh = 25,
-};
-
-} // namespace
-
-static Type readCompoundType(Reader &reader, uint64_t code) {
+static Type readCompoundType(Reader &reader, codes::VhloType code) {
+  using Code = codes::VhloType;
   MLIRContext *context = reader.getContext();
   auto error = [&] { return reader.emitError(); };
   Type element;
   Attribute encoding;
   SmallVector<int64_t> shape;
   SmallVector<Type> types, results;
-  switch (static_cast<TypeCode>(code)) {
-  case TypeCode::Complex:
-    if (failed(read(reader, element)))
+  switch (code) {
+  case Code::Complex:
+    if (!readFields(reader, element))
       return {};
     return ComplexType::getChecked(error, element);
-  case TypeCode::Function:
-    if (failed(read(reader, types)) || failed(read(reader, results)))
+  case Code::Function:
+    if (!readFields(reader, types, results))
       return {};
     return FunctionType::get(context, types, results);
-  case TypeCode::EncodedTensor:
-    if (failed(read(reader, encoding)))
+  case Code::EncodedTensor:
+    if (!readFields(reader, encoding))
       return {};
     [[fallthrough]];
-  case TypeCode::Tensor:
-    if (failed(read(reader, shape)) || failed(read(reader, element)))
+  case Code::Tensor:
+    if (!readFields(reader, shape, element))
       return {};
     return RankedTensorType::getChecked(error, ArrayRef(shape), element,
                                         encoding);
-  case TypeCode::UnrankedTensor:
-    if (failed(read(reader, element)))
+  case Code::UnrankedTensor:
+    if (!readFields(reader, element))
       return {};
     return UnrankedTensorType::getChecked(error, element);
-  case TypeCode::Tuple:
-    if (failed(read(reader, types)))
+  case Code::Tuple:
+    if (!readFields(reader, types))
       return {};
     return TupleType::get(context, types);
-  case TypeCode::Quantized:
+  case Code::Quantized:
     return readQuantized(reader, /*isPerAxis=*/false);
-  case TypeCode::QuantizedPerAxis:
+  case Code::QuantizedPerAxis:
     return readQuantized(reader, /*isPerAxis=*/true);
-  case TypeCode::Buffer:
-    if (!readAll(reader, shape, element))
+  case Code::Buffer:
+    if (!readFields(reader, shape, element))
       return {};
     return MemRefType::getChecked(error, ArrayRef(shape), element);
-  case TypeCode::Future:
-    if (!readAll(reader, types))
+  case Code::Future:
+    if (!readFields(reader, types))
       return {};
     return FutureType::getChecked(error, context, ArrayRef(types));
   }
-  error() << "the VHLO type with code " << code
-          << (code == 43 ? ", f8E5M3FNU," : "") << " is not supported yet";
+  constexpr Code kF8E5M3FNU{43};
+  error() << "the VHLO type with code " << llvm::to_underlying(code)
+          << (code == kF8E5M3FNU ? ", f8E5M3FNU," : "")
+          << " is not supported yet";
   return {};
 }
 
 Type VhloEncoding::readType(Reader &reader) const {
   uint64_t code = 0;
-  if (failed(reader.readVarInt(code)))
+  if (!readFields(reader, code))
     return {};
   Type plain = plainType(code, Builder(getContext()));
-  return plain ? plain : readCompoundType(reader, code);
+  return plain ? plain
+               : readCompoundType(reader, static_cast<codes::VhloType>(code));
 }
 
 /// No StableHLO number has more than 64 bits.
@@ -225,7 +147,7 @@ template <typename Attr>
 static Attribute readEnum(Reader &reader) {
   using Enum = decltype(std::declval<Attr>().getValue());
   uint64_t value = 0;
-  if (failed(reader.readVarInt(value)))
+  if (!readFields(reader, value))
     return {};
   if (!stringifyEnum(static_cast<Enum>(value)).empty())
     return Attr::get(reader.getContext(), static_cast<Enum>(value));
@@ -235,13 +157,13 @@ static Attribute readEnum(Reader &reader) {
 
 static Attribute readDictionary(Reader &reader) {
   uint64_t count = 0;
-  if (failed(reader.readVarInt(count)))
+  if (!readFields(reader, count))
     return {};
   NamedAttrList entries;
   for (; count != 0; --count) {
     StringAttr key;
     Attribute value;
-    if (failed(reader.readAttribute(key)) || failed(read(reader, value)))
+    if (!readFields(reader, key, value))
       return {};
     entries.set(key, value);
   }
@@ -250,7 +172,7 @@ static Attribute readDictionary(Reader &reader) {
 
 static Attribute readFloat(Reader &reader) {
   FloatType type;
-  if (failed(reader.readType(type)))
+  if (!readFields(reader, type))
     return {};
   if (!isNumber(type)) {
     reader.emitError() << "a float cannot have the type " << type;
@@ -263,7 +185,7 @@ static Attribute readFloat(Reader &reader) {
 
 static Attribute readInteger(Reader &reader) {
   Type type;
-  if (failed(read(reader, type)))
+  if (!readFields(reader, type))
     return {};
   if (!type.isIntOrIndex() || !isNumber(type)) {
     reader.emitError() << "an integer cannot have the type " << type;
@@ -275,18 +197,10 @@ static Attribute readInteger(Reader &reader) {
   return failed(value) ? Attribute() : IntegerAttr::get(type, *value);
 }
 
-static Attribute readSubAxis(Reader &reader) {
-  int64_t before = 0, size = 0;
-  if (!readAll(reader, before, size))
-    return {};
-  return SubAxisInfoAttr::get(reader.getContext(), before, size);
-}
-
 static Attribute readAxisRef(Reader &reader) {
   StringAttr name;
   SmallVector<SubAxisInfoAttr> partIfAny;
-  if (failed(reader.readAttribute(name)) ||
-      failed(reader.readAttributes(partIfAny)))
+  if (!readFields(reader, name, partIfAny))
     return {};
   return AxisRefAttr::get(reader.getContext(), name,
                           partIfAny.empty() ? nullptr : partIfAny.front());
@@ -295,7 +209,7 @@ static Attribute readAxisRef(Reader &reader) {
 static Attribute readMeshGroups(Reader &reader) {
   Attribute mesh;
   ArrayAttr axes;
-  if (!readAll(reader, mesh) || failed(reader.readAttribute(axes)))
+  if (!readFields(reader, mesh, axes))
     return {};
   if (auto name = dyn_cast<StringAttr>(mesh))
     mesh = FlatSymbolRefAttr::get(name);
@@ -303,18 +217,10 @@ static Attribute readMeshGroups(Reader &reader) {
       [&] { return reader.emitError(); }, reader.getContext(), mesh, axes);
 }
 
-static Attribute readMeshAxis(Reader &reader) {
-  StringAttr name;
-  int64_t size = 0;
-  if (failed(reader.readAttribute(name)) || !readAll(reader, size))
-    return {};
-  return MeshAxisAttr::get(reader.getContext(), name, size);
-}
-
 static Attribute readMesh(Reader &reader) {
   ArrayAttr axes;
   DenseIntElementsAttr devices;
-  if (failed(reader.readAttribute(axes)) ||
+  if (!readFields(reader, axes) ||
       failed(reader.readOptionalAttribute(devices)))
     return {};
   if (!llvm::all_of(axes, llvm::IsaPred<MeshAxisAttr>)) {
@@ -329,7 +235,7 @@ static Attribute readMesh(Reader &reader) {
 Attribute VhloEncoding::readTensor(Reader &reader) const {
   RankedTensorType type;
   ArrayRef<char> bytes;
-  if (failed(reader.readType(type)) || failed(reader.readBlob(bytes)))
+  if (!readFields(reader, type, bytes))
     return {};
   Type element = type.getElementType();
   auto complex = dyn_cast<ComplexType>(element);
@@ -357,74 +263,70 @@ Attribute VhloEncoding::readTensor(Reader &reader) const {
 }
 
 Attribute VhloEncoding::readAttribute(Reader &reader) const {
+  using Code = codes::VhloAttribute;
   uint64_t code = 0;
-  if (failed(reader.readVarInt(code)))
+  if (!readFields(reader, code))
     return {};
 
   Builder builder(getContext());
-  auto ifRead = [](LogicalResult status, auto make) -> Attribute {
-    return succeeded(status) ? make() : Attribute();
-  };
   uint64_t number = 0;
-  StringRef text;
   Type type;
-  SmallVector<Attribute> list;
-  SmallVector<int64_t> bounds;
-  switch (static_cast<AttributeCode>(code)) {
-  case AttributeCode::Array:
-    return ifRead(read(reader, list),
-                  [&] { return builder.getArrayAttr(list); });
-  case AttributeCode::Boolean:
-    return ifRead(reader.readVarInt(number),
-                  [&] { return builder.getBoolAttr(number != 0); });
-  case AttributeCode::ApiVersion:
-    return ifRead(reader.readVarInt(number), [&] {
-      return builder.getI32IntegerAttr(static_cast<int32_t>(number));
-    });
-  case AttributeCode::String:
-    return ifRead(reader.readString(text),
-                  [&] { return builder.getStringAttr(text); });
-  case AttributeCode::Type:
-    return ifRead(read(reader, type), [&] { return TypeAttr::get(type); });
-  case AttributeCode::Bounds:
-    return ifRead(read(reader, bounds),
-                  [&] { return builder.getAttr<TypeExtensionsAttr>(bounds); });
-  case AttributeCode::ComparisonDirection:
+  switch (static_cast<Code>(code)) {
+  case Code::Array:
+    return readArray(reader);
+  case Code::Boolean:
+    if (!readFields(reader, number))
+      return {};
+    return builder.getBoolAttr(number != 0);
+  case Code::ApiVersion:
+    if (!readFields(reader, number))
+      return {};
+    return builder.getI32IntegerAttr(static_cast<int32_t>(number));
+  case Code::Type:
+    if (!readFields(reader, type))
+      return {};
+    return TypeAttr::get(type);
+  case Code::String:
+    return readAs<StringAttr, StringRef>(reader);
+  case Code::Bounds:
+    return readAs<TypeExtensionsAttr, SmallVector<int64_t>>(reader);
+  case Code::ComparisonDirection:
     return readEnum<ComparisonDirectionAttr>(reader);
-  case AttributeCode::ComparisonType:
+  case Code::ComparisonType:
     return readEnum<ComparisonTypeAttr>(reader);
-  case AttributeCode::Precision:
+  case Code::Precision:
     return readEnum<PrecisionAttr>(reader);
-  case AttributeCode::FftType:
+  case Code::FftType:
     return readEnum<FftTypeAttr>(reader);
-  case AttributeCode::RngAlgorithm:
+  case Code::RngAlgorithm:
     return readEnum<RngAlgorithmAttr>(reader);
-  case AttributeCode::RngDistribution:
+  case Code::RngDistribution:
     return readEnum<RngDistributionAttr>(reader);
-  case AttributeCode::Transpose:
+  case Code::Transpose:
     return readEnum<TransposeAttr>(reader);
-  case AttributeCode::SubAxis:
-    return readSubAxis(reader);
-  case AttributeCode::AxisRef:
+  case Code::SubAxis:
+    return readAs<SubAxisInfoAttr, int64_t, int64_t>(reader);
+  case Code::MeshAxis:
+    return readAs<MeshAxisAttr, StringAttr, int64_t>(reader);
+  case Code::AxisRef:
     return readAxisRef(reader);
-  case AttributeCode::MeshGroups:
+  case Code::MeshGroups:
     return readMeshGroups(reader);
-  case AttributeCode::MeshAxis:
-    return readMeshAxis(reader);
-  case AttributeCode::Mesh:
+  case Code::Mesh:
     return readMesh(reader);
-  case AttributeCode::Dictionary:
+  case Code::Dictionary:
     return readDictionary(reader);
-  case AttributeCode::Float:
+  case Code::Float:
     return readFloat(reader);
-  case AttributeCode::Integer:
+  case Code::Integer:
     return readInteger(reader);
-  case AttributeCode::Tensor:
+  case Code::Tensor:
     return readTensor(reader);
+  case Code::Alias:
+  case Code::AccuracyMode:
+  case Code::Accuracy:
+    return skipEntry(reader); // They are only hints.
   }
-  // Aliases and accuracies are hints.
-  if (llvm::is_contained({10U, 19U, 20U}, code))
-    return skipAttribute(reader);
   reader.emitError() << "the VHLO attribute with code " << code
                      << " is not supported yet";
   return {};
@@ -434,8 +336,7 @@ static Attribute readDenseArray(Reader &reader) {
   Type element;
   uint64_t size = 0;
   ArrayRef<char> bytes;
-  if (!readAll(reader, element) || failed(reader.readVarInt(size)) ||
-      failed(reader.readBlob(bytes)))
+  if (!readFields(reader, element, size, bytes))
     return {};
   if (size > bytes.size() || !isNumber(element) || element.isIndex()) {
     reader.emitError() << "an array of " << size << " times " << element
@@ -447,40 +348,78 @@ static Attribute readDenseArray(Reader &reader) {
                                     static_cast<int64_t>(size), bytes);
 }
 
-// A callback that succeeds without a result leaves the entry to MLIR.
+std::optional<Attribute>
+VhloEncoding::readBuiltinAttribute(Reader &reader, uint64_t code) const {
+  using Code = codes::BuiltinAttribute;
+  switch (static_cast<Code>(code)) {
+  case Code::Integer:
+    return readInteger(reader);
+  case Code::Float:
+    return readFloat(reader);
+  case Code::DenseArray:
+    return readDenseArray(reader);
+  case Code::DenseElements:
+    return readTensor(reader);
+  default:
+    return std::nullopt;
+  }
+}
+
+/// In the order of their builtin codes.
+static auto narrowFloats(Builder b) {
+  return std::array<Type, codes::kLastNarrowFloat - codes::kFirstNarrowFloat +
+                              1>{b.getTF32Type(),
+                                 b.getType<Float8E5M2Type>(),
+                                 b.getType<Float8E4M3Type>(),
+                                 b.getType<Float8E4M3FNType>(),
+                                 b.getType<Float8E5M2FNUZType>(),
+                                 b.getType<Float8E4M3FNUZType>(),
+                                 b.getType<Float8E4M3B11FNUZType>(),
+                                 b.getType<Float8E3M4Type>(),
+                                 b.getType<Float4E2M1FNType>(),
+                                 b.getType<Float6E2M3FNType>(),
+                                 b.getType<Float6E3M2FNType>(),
+                                 b.getType<Float8E8M0FNUType>()};
+}
+
+static std::optional<Type> readBuiltinType(Reader &reader, uint64_t code) {
+  if (codes::isNarrowFloat(code))
+    return narrowFloats(
+        Builder(reader.getContext()))[code - codes::kFirstNarrowFloat];
+  using Code = codes::BuiltinType;
+  switch (static_cast<Code>(code)) {
+  case Code::Complex:
+    return readCompoundType(reader, codes::VhloType::Complex);
+  case Code::Tensor:
+    return readCompoundType(reader, codes::VhloType::Tensor);
+  case Code::EncodedTensor:
+    return readCompoundType(reader, codes::VhloType::EncodedTensor);
+  case Code::UnrankedTensor:
+    return readCompoundType(reader, codes::VhloType::UnrankedTensor);
+  default:
+    return std::nullopt;
+  }
+}
+
+/// A callback of MLIR's reader. `read` gets the code of each builtin entry, and
+/// gives null after an error, or nothing to leave the entry to MLIR.
+template <typename Entry>
+static auto builtinCallback(auto read) {
+  return [read](Reader &reader, StringRef dialect, Entry &entry) {
+    uint64_t code = 0;
+    if (dialect != "builtin" || !readFields(reader, code))
+      return success();
+    std::optional<Entry> own = read(reader, code);
+    if (own)
+      entry = *own;
+    return success(!own || *own);
+  };
+}
+
 void VhloEncoding::standInForBuiltin(BytecodeReaderConfig &config) const {
-  config.attachAttributeCallback([this](Reader &reader, StringRef dialect,
-                                        Attribute &entry) {
-    enum : uint64_t { Integer = 8, Float, DenseArray = 17, DenseElements };
-    uint64_t code = 0;
-    if (dialect != "builtin" || failed(reader.readVarInt(code)) ||
-        !llvm::is_contained({Integer, Float, DenseArray, DenseElements}, code))
-      return success();
-    entry = code == Integer      ? readInteger(reader)
-            : code == Float      ? readFloat(reader)
-            : code == DenseArray ? readDenseArray(reader)
-                                 : readTensor(reader);
-    return success(entry != nullptr);
-  });
-  config.attachTypeCallback([](Reader &reader, StringRef dialect, Type &entry) {
-    uint64_t code = 0;
-    if (dialect != "builtin" || failed(reader.readVarInt(code)))
-      return success();
-    // Later versions of MLIR have codes for the narrow floats, from 21 on.
-    constexpr std::array kFloats = {34, 7,  35, 6,  28, 27,
-                                    29, 36, 37, 38, 39, 40};
-    if (uint64_t number = code - 21; number < kFloats.size())
-      entry = plainType(kFloats[number], Builder(reader.getContext()));
-    for (auto [builtin, own] : {std::pair(9U, TypeCode::Complex),
-                                {13, TypeCode::Tensor},
-                                {14, TypeCode::EncodedTensor},
-                                {18, TypeCode::UnrankedTensor}})
-      if (code == builtin) {
-        entry = readCompoundType(reader, llvm::to_underlying(own));
-        return success(entry != nullptr);
-      }
-    return success();
-  });
+  config.attachAttributeCallback(builtinCallback<Attribute>(
+      std::bind_front(&VhloEncoding::readBuiltinAttribute, this)));
+  config.attachTypeCallback(builtinCallback<Type>(readBuiltinType));
 }
 
 } // namespace plait::stablehlo

@@ -4,6 +4,7 @@
 #include "mlir/Bytecode/BytecodeReaderConfig.h"
 
 #include <atomic>
+#include <optional>
 
 namespace plait::stablehlo {
 
@@ -24,6 +25,9 @@ public:
 
 private:
   mlir::Attribute readTensor(mlir::DialectBytecodeReader &reader) const;
+  std::optional<mlir::Attribute>
+  readBuiltinAttribute(mlir::DialectBytecodeReader &reader,
+                       uint64_t code) const;
 
   /// Numbers the blobs, as MLIR's own search for a free name is quadratic.
   mutable std::atomic<unsigned> blobCount = 0;
