@@ -1,6 +1,6 @@
 #include "StableHLO/Builders/ShapeOperands.h"
 
-#include "StableHLO/IR/Verify.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 using namespace mlir;

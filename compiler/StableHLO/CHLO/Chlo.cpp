@@ -3,7 +3,7 @@
 #include "StableHLO/CHLO/Chlo.h"
 
 #include "StableHLO/IR/Syntax.h"
-#include "StableHLO/IR/Verify.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -7,6 +7,6 @@ plait_tablegen(Attributes.td
 plait_tablegen(Ops.td Ops.h.inc -gen-op-decls Ops.cpp.inc -gen-op-defs)
 target_sources(PlaitCompiler PRIVATE
   Attributes.cpp Dialect.cpp Ops.cpp OwnOps.cpp Processes.cpp RegionSyntax.cpp SourceLines.cpp
-  Syntax.cpp Verify.cpp VerifyControl.cpp
+  Syntax.cpp TensorTypes.cpp Verify.cpp VerifyControl.cpp
   VerifyCustomCalls.cpp VerifyElementwise.cpp VerifyIndexing.cpp VerifyLinearAlgebra.cpp
   VerifyMovement.cpp VerifyProcesses.cpp VerifyReductions.cpp VerifyTypes.cpp)

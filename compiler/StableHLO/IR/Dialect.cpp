@@ -2,7 +2,7 @@
 
 #include "StableHLO/IR/Ops.h"
 
-#include "StableHLO/IR/Verify.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -67,7 +67,7 @@ void ConstantOp::build(OpBuilder &builder, OperationState &state,
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
 
 static RankedTensorType withElement(Value tensor, Type element) {
-  auto type = cast<RankedTensorType>(tensor.getType());
+  RankedTensorType type = typeOf(tensor);
   return RankedTensorType::get(type.getShape(), element, type.getEncoding());
 }
 

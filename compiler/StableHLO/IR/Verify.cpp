@@ -6,34 +6,6 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
-int64_t extentOf(const Size &size) {
-  return size.constant().value_or(ShapedType::kDynamic);
-}
-
-Size sizeOf(int64_t extent) {
-  return ShapedType::isDynamic(extent) ? Size::symbol("?") : Size(extent);
-}
-
-SmallVector<int64_t> extentsAt(Dimensions extents, Dimensions dimensions) {
-  return llvm::map_to_vector(
-      dimensions, [&](int64_t dimension) { return extents[dimension]; });
-}
-
-SmallVector<int64_t> extentsWithout(Dimensions extents, Dimensions dimensions) {
-  SmallVector<int64_t> kept;
-  for (auto [dimension, extent] : llvm::enumerate(extents))
-    if (!llvm::is_contained(dimensions, static_cast<int64_t>(dimension)))
-      kept.push_back(extent);
-  return kept;
-}
-
-SmallVector<int64_t> join(ArrayRef<Dimensions> lists) {
-  SmallVector<int64_t> all;
-  for (Dimensions list : lists)
-    llvm::append_range(all, list);
-  return all;
-}
-
 static Size dilate(int64_t extent, int64_t dilation) {
   return extent == 0 ? 0 : (Size(extent) - 1) * dilation + 1;
 }
@@ -49,26 +21,6 @@ SmallVector<int64_t> countWindows(Dimensions input, const Window &window) {
     counts[i] = extentOf(max(floorDiv(room, window.strides[i]) + 1, 0));
   }
   return counts;
-}
-
-std::optional<SmallVector<int64_t>> constantsIn(Value list) {
-  DenseIntElementsAttr values;
-  // The op that defines it may not have been verified yet.
-  if (auto constant = list.getDefiningOp<ConstantOp>())
-    values = dyn_cast_or_null<DenseIntElementsAttr>(constant.getValueAttr());
-  if (!values || values.getType() != list.getType())
-    return std::nullopt;
-  bool isUnsigned = values.getElementType().isUnsignedInteger();
-  return llvm::map_to_vector(values, [&](const APInt &value) {
-    return isUnsigned ? static_cast<int64_t>(value.getZExtValue())
-                      : value.getSExtValue();
-  });
-}
-
-Shape sizesListedIn(Value list) {
-  if (std::optional<SmallVector<int64_t>> values = constantsIn(list))
-    return Shape(ArrayRef(*values));
-  return Shape(dimensionsOf(list).front(), sizeOf(ShapedType::kDynamic));
 }
 
 static std::string format(Dimensions extents) {

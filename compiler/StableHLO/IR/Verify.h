@@ -6,38 +6,12 @@
 
 #pragma once
 
-#include "StableHLO/IR/Ops.h"
+#include "StableHLO/IR/TensorTypes.h"
 
 namespace plait::stablehlo {
 
-using Dimensions = llvm::ArrayRef<int64_t>;
-
-inline mlir::RankedTensorType typeOf(mlir::Value tensor) {
-  return mlir::cast<mlir::RankedTensorType>(tensor.getType());
-}
-inline Dimensions dimensionsOf(mlir::Value tensor) {
-  return typeOf(tensor).getShape();
-}
-inline int64_t rankOf(mlir::Value tensor) { return typeOf(tensor).getRank(); }
-
-/// The element type, or that of its parts if it is complex.
-mlir::Type realElementOf(mlir::Value tensor);
-/// The element type, or the float that it stands for if it is quantized.
-mlir::Type expressedElementOf(mlir::Value tensor);
-std::optional<int64_t> quantizedAxisOf(mlir::Value tensor);
-llvm::SmallVector<int64_t> zeroPointsOf(mlir::Type quantized);
 /// Whether two element types are equal but for scales and zero points.
 bool haveOneBaseline(mlir::Type a, mlir::Type b);
-
-/// The value of a size, or `?`.
-int64_t extentOf(const Size &size);
-/// An extent for arithmetic that cannot overflow; `?` becomes a symbol.
-Size sizeOf(int64_t extent);
-/// The extents at `dimensions`, or those at all the others.
-llvm::SmallVector<int64_t> extentsAt(Dimensions extents, Dimensions dimensions);
-llvm::SmallVector<int64_t> extentsWithout(Dimensions extents,
-                                          Dimensions dimensions);
-llvm::SmallVector<int64_t> join(llvm::ArrayRef<Dimensions> lists);
 /// The number of places that a window takes in each dimension.
 llvm::SmallVector<int64_t> countWindows(Dimensions input, const Window &window);
 
@@ -104,10 +78,5 @@ public:
 private:
   mlir::Operation *op;
 };
-
-/// The values of an operand that is a constant list of integers.
-std::optional<llvm::SmallVector<int64_t>> constantsIn(mlir::Value list);
-/// The same for any list of a static length, with `?` where it is no constant.
-Shape sizesListedIn(mlir::Value list);
 
 } // namespace plait::stablehlo

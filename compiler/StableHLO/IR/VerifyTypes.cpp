@@ -11,39 +11,6 @@ namespace plait::stablehlo {
 using ErrorEmitter = function_ref<InFlightDiagnostic()>;
 using PerAxisType = quant::UniformQuantizedPerAxisType;
 
-bool isFloat(Type element) {
-  return isa<FloatType>(element) && !element.isTF32() &&
-         element.getIntOrFloatBitWidth() <= 64;
-}
-
-bool isQuantized(Type element) {
-  return isa<quant::UniformQuantizedType, PerAxisType>(element);
-}
-
-Type realElementOf(Value tensor) {
-  Type element = getElementTypeOrSelf(tensor);
-  auto complex = dyn_cast<ComplexType>(element);
-  return complex ? complex.getElementType() : element;
-}
-
-Type expressedElementOf(Value tensor) {
-  Type element = getElementTypeOrSelf(tensor);
-  auto quantized = dyn_cast<quant::QuantizedType>(element);
-  return quantized ? quantized.getExpressedType() : element;
-}
-
-std::optional<int64_t> quantizedAxisOf(Value tensor) {
-  if (auto perAxis = dyn_cast<PerAxisType>(getElementTypeOrSelf(tensor)))
-    return perAxis.getQuantizedDimension();
-  return std::nullopt;
-}
-
-SmallVector<int64_t> zeroPointsOf(Type quantized) {
-  if (auto perAxis = dyn_cast<PerAxisType>(quantized))
-    return llvm::to_vector(perAxis.getZeroPoints());
-  return {cast<quant::UniformQuantizedType>(quantized).getZeroPoint()};
-}
-
 static bool haveOneStorage(quant::QuantizedType a, quant::QuantizedType b) {
   return a.getStorageType() == b.getStorageType() &&
          a.isSigned() == b.isSigned();

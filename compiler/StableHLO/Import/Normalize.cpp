@@ -8,6 +8,7 @@
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/IR/Processes.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "StableHLO/Import/ForeignAttributes.h"
 #include "StableHLO/Import/ForeignDialects.h"
 #include "StableHLO/Import/Readers.h"
@@ -114,12 +115,8 @@ static LogicalResult checkType(Type type, Operation *op, uint64_t &budget) {
 }
 
 static LogicalResult checkTypes(Operation *op) {
-  SmallVector<Type> types(op->getResultTypes());
-  for (Region &region : op->getRegions())
-    if (!region.empty())
-      llvm::append_range(types, region.getArgumentTypes());
   uint64_t budget = limits::kParts;
-  return success(llvm::all_of(types, [&](Type type) {
+  return success(llvm::all_of(typesDefinedBy(op), [&](Type type) {
     return succeeded(checkType(type, op, budget));
   }));
 }

@@ -1,7 +1,7 @@
 #include "StableHLO/Legalize/ConvertArithmetic.h"
 
 #include "StableHLO/Builders/ShapeOperands.h"
-#include "StableHLO/IR/Verify.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 
 #include "StableHLO/Builders/ShapeOperands.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/IR/Verify.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "StableHLO/Legalize/ConvertArithmetic.h"
 #include "StableHLO/Legalize/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,7 @@
 #include "StableHLO/Legalize/Einsum.h"
 
 #include "StableHLO/Builders/ShapeOperands.h"
-#include "StableHLO/IR/Verify.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;

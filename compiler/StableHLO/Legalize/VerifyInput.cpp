@@ -34,10 +34,7 @@ static bool suits(ComparisonType type, Type element) {
 }
 
 static LogicalResult verifyInput(Operation *op) {
-  SmallVector<Type> types(op->getResultTypes());
-  for (Region &region : op->getRegions())
-    llvm::append_range(types, region.getArgumentTypes());
-  for (Type type : types)
+  for (Type type : typesDefinedBy(op))
     if (!isPlainTensor(type))
       return emitError(op->getLoc())
              << "the type " << type
