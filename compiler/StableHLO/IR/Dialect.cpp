@@ -5,7 +5,6 @@
 #include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/Transforms/InliningUtils.h"
 
 using namespace mlir;
 
@@ -13,30 +12,9 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
-namespace {
-struct Inliner : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-
-  bool isLegalToInline(Operation *, Operation *, bool) const final {
-    return true;
-  }
-  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
-    return true;
-  }
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
-    return true;
-  }
-  void handleTerminator(Operation *op, ValueRange results) const final {
-    for (auto [result, value] : llvm::zip(results, op->getOperands()))
-      result.replaceAllUsesWith(value);
-  }
-};
-} // namespace
-
 void StablehloDialect::initialize() {
   registerAttributesAndTypes();
   registerOperations();
-  addInterfaces<Inliner>();
 }
 
 Operation *StablehloDialect::materializeConstant(OpBuilder &builder,
