@@ -6,7 +6,7 @@ plait_tablegen(Attributes.td
   Attributes.h.inc -gen-attrdef-decls Attributes.cpp.inc -gen-attrdef-defs)
 plait_tablegen(Ops.td Ops.h.inc -gen-op-decls Ops.cpp.inc -gen-op-defs)
 target_sources(PlaitCompiler PRIVATE
-  Attributes.cpp Dialect.cpp Ops.cpp OwnOps.cpp Processes.cpp RegionSyntax.cpp SourceLines.cpp
-  Syntax.cpp TensorTypes.cpp Verify.cpp VerifyControl.cpp
-  VerifyCustomCalls.cpp VerifyElementwise.cpp VerifyIndexing.cpp VerifyLinearAlgebra.cpp
-  VerifyMovement.cpp VerifyProcesses.cpp VerifyReductions.cpp VerifyTypes.cpp)
+  Attributes.cpp ConvolutionSyntax.cpp Dialect.cpp Ops.cpp Processes.cpp RegionSyntax.cpp
+  SourceLines.cpp Syntax.cpp TensorTypes.cpp Verify.cpp VerifyControl.cpp VerifyCustomCalls.cpp
+  VerifyElementwise.cpp VerifyIndexing.cpp VerifyLinearAlgebra.cpp VerifyMovement.cpp
+  VerifyOwnOps.cpp VerifyProcesses.cpp VerifyReductions.cpp VerifyTypes.cpp)

@@ -8,6 +8,34 @@ namespace plait::stablehlo {
 
 using Delimiter = AsmParser::Delimiter;
 
+FailureOr<SmallVector<int64_t>> parseIntegers(AsmParser &parser) {
+  SmallVector<int64_t> values;
+  if (parser.parseCommaSeparatedList(Delimiter::Square, [&] {
+        return parser.parseInteger(values.emplace_back());
+      }))
+    return failure();
+  return values;
+}
+
+ParseResult parseIntegersInto(AsmParser &parser, SmallVector<int64_t> &values) {
+  FailureOr<SmallVector<int64_t>> parsed = parseIntegers(parser);
+  if (succeeded(parsed))
+    values = *parsed;
+  return LogicalResult(parsed);
+}
+
+ParseResult parseFields(AsmParser &parser, Delimiter delimiter,
+                        ArrayRef<StringRef> names,
+                        function_ref<ParseResult(StringRef)> parseValue) {
+  return parser.parseCommaSeparatedList(delimiter, [&]() -> ParseResult {
+    StringRef name;
+    if (parser.parseOptionalKeyword(&name, names))
+      return parser.emitError(parser.getCurrentLocation())
+             << "expected one of " << llvm::join(names, ", ");
+    return failure(parser.parseEqual() || parseValue(name));
+  });
+}
+
 ParseResult parseElementwise(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   Type type;
@@ -238,13 +266,6 @@ void printSliceRanges(OpAsmPrinter &printer, Operation *, Attribute starts,
   out << ']';
 }
 
-ParseResult parseIntegersInto(AsmParser &parser, SmallVector<int64_t> &values) {
-  FailureOr<SmallVector<int64_t>> parsed = parseIntegers(parser);
-  if (succeeded(parsed))
-    values = *parsed;
-  return LogicalResult(parsed);
-}
-
 static ParseResult parsePrecisions(AsmParser &parser, ArrayAttr &precisions) {
   SmallVector<Attribute> list;
   if (parser.parseCommaSeparatedList(Delimiter::Square, [&] {
@@ -272,18 +293,6 @@ void printOptionalPrecisions(OpAsmPrinter &printer, Operation *,
     printer << stringifyEnum(cast<PrecisionAttr>(precision).getValue());
   });
   printer << ']';
-}
-
-ParseResult parseFields(AsmParser &parser, Delimiter delimiter,
-                        ArrayRef<StringRef> names,
-                        function_ref<ParseResult(StringRef)> parseValue) {
-  return parser.parseCommaSeparatedList(delimiter, [&]() -> ParseResult {
-    StringRef name;
-    if (parser.parseOptionalKeyword(&name, names))
-      return parser.emitError(parser.getCurrentLocation())
-             << "expected one of " << llvm::join(names, ", ");
-    return failure(parser.parseEqual() || parseValue(name));
-  });
 }
 
 ParseResult parseDotAttributes(OpAsmParser &parser,
@@ -325,79 +334,6 @@ void printDotAttributes(OpAsmPrinter &printer, Operation *,
     printer << ", algorithm = ";
     printer.printStrippedAttrOrType(algorithm);
   }
-}
-
-static ParseResult parsePadding(AsmParser &parser,
-                                DenseIntElementsAttr &padding) {
-  SmallVector<int64_t> pads;
-  if (parser.parseCommaSeparatedList(Delimiter::Square, [&] {
-        return failure(
-            parser.parseLSquare() || parser.parseInteger(pads.emplace_back()) ||
-            parser.parseComma() || parser.parseInteger(pads.emplace_back()) ||
-            parser.parseRSquare());
-      }))
-    return failure();
-  auto type = RankedTensorType::get({std::ssize(pads) / 2, 2},
-                                    parser.getBuilder().getI64Type());
-  padding = DenseIntElementsAttr::get(type, pads);
-  return success();
-}
-
-/// Older producers write the flags as 0 and 1.
-static ParseResult parseFlags(AsmParser &parser, DenseBoolArrayAttr &flags) {
-  SmallVector<int64_t> values;
-  if (parseIntegersInto(parser, values))
-    return failure();
-  flags = parser.getBuilder().getDenseBoolArrayAttr(
-      SmallVector<bool>(ArrayRef(values)));
-  return success();
-}
-
-ParseResult parseWindow(OpAsmParser &parser, DenseI64ArrayAttr &strides,
-                        DenseIntElementsAttr &padding,
-                        DenseI64ArrayAttr &lhsDilation,
-                        DenseI64ArrayAttr &rhsDilation,
-                        DenseBoolArrayAttr &reversal) {
-  auto parseValue = [&](StringRef name) -> ParseResult {
-    if (name == "pad")
-      return parsePadding(parser, padding);
-    if (name == "reverse")
-      return parseFlags(parser, reversal);
-    if (name == "stride")
-      return parser.parseCustomAttributeWithFallback(strides);
-    return parser.parseCustomAttributeWithFallback(
-        name == "lhs_dilate" ? lhsDilation : rhsDilation);
-  };
-  return parseFields(parser, Delimiter::Braces,
-                     {"stride", "pad", "lhs_dilate", "rhs_dilate", "reverse"},
-                     parseValue);
-}
-
-void printWindow(OpAsmPrinter &printer, Operation *, DenseI64ArrayAttr strides,
-                 DenseIntElementsAttr padding, DenseI64ArrayAttr lhsDilation,
-                 DenseI64ArrayAttr rhsDilation, DenseBoolArrayAttr reversal) {
-  raw_ostream &out = printer.getStream();
-  llvm::ListSeparator comma;
-  auto printList = [&](StringRef name, auto list) {
-    if (!list)
-      return;
-    out << comma << name << " = ";
-    printer.printStrippedAttrOrType(list);
-  };
-  out << '{';
-  printList("stride", strides);
-  if (padding) {
-    auto pads = padding.getValues<int64_t>();
-    out << comma << "pad = [";
-    llvm::interleaveComma(llvm::seq(pads.size() / 2), out, [&](size_t i) {
-      out << '[' << pads[2 * i] << ", " << pads[2 * i + 1] << ']';
-    });
-    out << ']';
-  }
-  printList("lhs_dilate", lhsDilation);
-  printList("rhs_dilate", rhsDilation);
-  printList("reverse", reversal);
-  out << '}';
 }
 
 ParseResult parseCallTarget(OpAsmParser &parser, StringAttr &name) {

@@ -1,3 +1,5 @@
+// Verifies the ops that the specification lacks.
+
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/Verify.h"
 
