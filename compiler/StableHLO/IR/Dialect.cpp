@@ -103,55 +103,46 @@ static SmallVector<T> listOr(std::optional<ArrayRef<T>> list, size_t rank,
   return list ? SmallVector<T>(*list) : SmallVector<T>(rank, fallback);
 }
 
-static void setPadding(Window &window, DenseIntElementsAttr padding) {
-  window.padLow.assign(window.sizes.size(), 0);
-  window.padHigh.assign(window.sizes.size(), 0);
-  if (!padding)
-    return;
-  auto pads = padding.getValues<int64_t>();
-  for (size_t i = 0; i < window.sizes.size(); ++i) {
-    window.padLow[i] = pads[2 * i];
-    window.padHigh[i] = pads[2 * i + 1];
+using OptionalList = std::optional<Dimensions>;
+
+static Window
+fillWindow(Dimensions sizes, OptionalList strides, DenseIntElementsAttr padding,
+           OptionalList baseDilations = std::nullopt,
+           OptionalList windowDilations = std::nullopt,
+           std::optional<ArrayRef<bool>> reversal = std::nullopt) {
+  size_t rank = sizes.size();
+  Window window;
+  window.sizes = llvm::to_vector(sizes);
+  window.strides = listOr<int64_t>(strides, rank, 1);
+  window.baseDilations = listOr<int64_t>(baseDilations, rank, 1);
+  window.windowDilations = listOr<int64_t>(windowDilations, rank, 1);
+  window.reversal = listOr(reversal, rank, false);
+  for (size_t i = 0; i < rank; ++i) {
+    window.padLow.push_back(padding ? padding.getValues<int64_t>()[2 * i] : 0);
+    window.padHigh.push_back(padding ? padding.getValues<int64_t>()[2 * i + 1]
+                                     : 0);
   }
+  return window;
 }
 
 Window ReduceWindowOp::getWindow() {
-  Window window;
-  window.sizes = llvm::to_vector(getWindowDimensions());
-  size_t rank = window.sizes.size();
-  window.strides = listOr<int64_t>(getWindowStrides(), rank, 1);
-  window.baseDilations = listOr<int64_t>(getBaseDilations(), rank, 1);
-  window.windowDilations = listOr<int64_t>(getWindowDilations(), rank, 1);
-  window.reversal.assign(rank, false);
-  setPadding(window, getPaddingAttr());
-  return window;
+  return fillWindow(getWindowDimensions(), getWindowStrides(), getPaddingAttr(),
+                    getBaseDilations(), getWindowDilations());
 }
 
 Window SelectAndScatterOp::getWindow() {
-  Window window;
-  size_t rank = getOperand().getType().getRank();
-  window.sizes = listOr<int64_t>(getWindowDimensions(), rank, 1);
-  window.strides = listOr<int64_t>(getWindowStrides(), rank, 1);
-  window.baseDilations.assign(rank, 1);
-  window.windowDilations.assign(rank, 1);
-  window.reversal.assign(rank, false);
-  setPadding(window, getPaddingAttr());
-  return window;
+  return fillWindow(
+      listOr<int64_t>(getWindowDimensions(), rankOf(getOperand()), 1),
+      getWindowStrides(), getPaddingAttr());
 }
 
 template <typename Op>
 static Window convolutionWindow(Op op, DenseIntElementsAttr padding) {
-  Window window;
-  for (int64_t dimension :
-       op.getDimensionNumbers().getKernelSpatialDimensions())
-    window.sizes.push_back(op.getRhs().getType().getDimSize(dimension));
-  size_t rank = window.sizes.size();
-  window.strides = listOr<int64_t>(op.getWindowStrides(), rank, 1);
-  window.baseDilations = listOr<int64_t>(op.getLhsDilation(), rank, 1);
-  window.windowDilations = listOr<int64_t>(op.getRhsDilation(), rank, 1);
-  window.reversal = listOr<bool>(op.getWindowReversal(), rank, false);
-  setPadding(window, padding);
-  return window;
+  return fillWindow(
+      extentsAt(dimensionsOf(op.getRhs()),
+                op.getDimensionNumbers().getKernelSpatialDimensions()),
+      op.getWindowStrides(), padding, op.getLhsDilation(), op.getRhsDilation(),
+      op.getWindowReversal());
 }
 
 Window ConvolutionOp::getWindow() {

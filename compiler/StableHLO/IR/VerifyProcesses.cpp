@@ -2,6 +2,8 @@
 
 #include "StableHLO/IR/Verify.h"
 
+#include "StableHLO/IR/Processes.h"
+
 using namespace mlir;
 
 namespace plait::stablehlo {
@@ -158,7 +160,8 @@ static ParseResult checkMultiple(Operation *op, Value whole, Value part,
 
 LogicalResult AllGatherOp::verify() {
   int64_t dimension = getAllGatherDimAttr().getInt();
-  if (checkGroups(*this, /*mayBeRagged=*/false) || checkGlobalIds(*this, 0) ||
+  if (checkGroups(*this, /*mayBeRagged=*/false) ||
+      checkGlobalIds(*this, /*leastChannel=*/0) ||
       checkShapes(*this, getInputs(), dimension))
     return failure();
   for (auto [input, result] : llvm::zip(getInputs(), getResults()))
@@ -169,13 +172,14 @@ LogicalResult AllGatherOp::verify() {
 
 LogicalResult AllReduceOp::verify() {
   return failure(checkGroups(*this, /*mayBeRagged=*/true) ||
-                 checkGlobalIds(*this, 1) || checkShapes(*this, getInputs()));
+                 checkGlobalIds(*this, /*leastChannel=*/1) ||
+                 checkShapes(*this, getInputs()));
 }
 
 LogicalResult ReduceScatterOp::verify() {
   int64_t dimension = getScatterDimensionAttr().getInt();
   return failure(checkGroups(*this, /*mayBeRagged=*/false) ||
-                 checkGlobalIds(*this, 1) ||
+                 checkGlobalIds(*this, /*leastChannel=*/1) ||
                  checkShapes(*this, getOperand(), dimension) ||
                  checkMultiple(*this, getOperand(), getResult(0), dimension));
 }
@@ -237,7 +241,8 @@ LogicalResult CollectiveBroadcastOp::verify() {
 
 LogicalResult CollectiveReduceOp::verify() {
   return failure(checkGroups(*this, /*mayBeRagged=*/true) ||
-                 checkGlobalIds(*this, 1) || checkRooted(*this));
+                 checkGlobalIds(*this, /*leastChannel=*/1) ||
+                 checkRooted(*this));
 }
 
 LogicalResult CollectivePermuteOp::verify() {
@@ -255,9 +260,8 @@ LogicalResult AsyncStartOp::verify() {
                           getType().getTypes()))
     return failure();
   if (body.getOperations().size() != 2 ||
-      !isa<AllGatherOp, AllReduceOp, AllToAllOp, CollectiveBroadcastOp,
-           CollectivePermuteOp, CollectiveReduceOp, ReduceScatterOp, SliceOp,
-           DynamicSliceOp, DynamicUpdateSliceOp>(body.front()))
+      !(isCollective(&body.front()) ||
+        isa<SliceOp, DynamicSliceOp, DynamicUpdateSliceOp>(body.front())))
     return emitOpError() << "the body must be one collective or slice";
   return success();
 }
