@@ -8,6 +8,6 @@ add_dependencies(PlaitCompiler PlaitJaxExportSchema)
 
 target_sources(PlaitCompiler PRIVATE
   BytecodeCheck.cpp BytecodeEntries.cpp BytecodeFields.cpp BytecodeOps.cpp
-  ForeignAttributes.cpp ForeignDialects.cpp
+  MlirTensorRT.cpp ForeignDialects.cpp
   Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp ShardyBytecode.cpp
   ShardySyntax.cpp TextCheck.cpp Vhlo.cpp VhloEncoding.cpp VhloOps.cpp)

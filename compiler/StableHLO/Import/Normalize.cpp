@@ -9,8 +9,8 @@
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/TensorTypes.h"
-#include "StableHLO/Import/ForeignAttributes.h"
 #include "StableHLO/Import/ForeignDialects.h"
+#include "StableHLO/Import/MlirTensorRT.h"
 #include "StableHLO/Import/Readers.h"
 #include "StableHLO/Import/Shardy.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -229,7 +229,7 @@ LogicalResult normalize(ModuleOp module) {
       failed(checkEach(module, checkTypes)) || failed(verify(module)) ||
       failed(checkEach(module, checkSteps)) ||
       failed(checkEach(module, checkConstant)) ||
-      failed(adoptForeignAttributes(module)))
+      failed(adoptMlirTensorRTAttributes(module)))
     return failure();
 
   module.walk(dropHints);

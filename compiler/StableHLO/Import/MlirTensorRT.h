@@ -8,6 +8,6 @@ namespace plait::stablehlo {
 
 /// Puts those that mean something to Plait in its own words, and drops the
 /// others with a warning. Bounds stay as they are.
-mlir::LogicalResult adoptForeignAttributes(mlir::ModuleOp module);
+mlir::LogicalResult adoptMlirTensorRTAttributes(mlir::ModuleOp module);
 
 } // namespace plait::stablehlo

@@ -1,6 +1,6 @@
-// Their values arrive as text, such as "#plan.memory_space<host>".
+// The attributes' values arrive as text, such as "#plan.memory_space<host>".
 
-#include "StableHLO/Import/ForeignAttributes.h"
+#include "StableHLO/Import/MlirTensorRT.h"
 
 #include "Sizes/Profiles.h"
 #include "StableHLO/IR/EntryAttributes.h"
@@ -36,6 +36,25 @@ StringRef spaceIn(Attribute value) {
 StringRef spaceIn(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor ? spaceIn(tensor.getEncoding()) : "";
+}
+
+void dropSpacesFromTypes(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](RankedTensorType type) -> Type {
+    return spaceIn(type).empty() ? type : type.dropEncoding();
+  });
+  // The replacer does not see the types inside these.
+  replacer.addReplacement([&](DenseIntOrFPElementsAttr data) -> Attribute {
+    return data.reshape(cast<ShapedType>(replacer.replace(data.getType())));
+  });
+  replacer.addReplacement([&](DenseResourceElementsAttr data) -> Attribute {
+    return DenseResourceElementsAttr::get(
+        cast<ShapedType>(replacer.replace(data.getType())),
+        data.getRawHandle());
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
 }
 
 /// Size inference reads these, and refuses a bound under a misspelt name.
@@ -109,11 +128,12 @@ DictionaryAttr Adopter::adopt(DictionaryAttr given, Type type,
 
 void Adopter::adopt(func::FuncOp function) {
   for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
-    function.setArgAttrs(
-        number, adopt(function.getArgAttrDict(number), type, function, true));
+    function.setArgAttrs(number, adopt(function.getArgAttrDict(number), type,
+                                       function, /*isArgument=*/true));
   for (auto [number, type] : llvm::enumerate(function.getResultTypes()))
-    function.setResultAttrs(number, adopt(function.getResultAttrDict(number),
-                                          type, function, false));
+    function.setResultAttrs(number,
+                            adopt(function.getResultAttrDict(number), type,
+                                  function, /*isArgument=*/false));
   if (!spaceIn(function->getAttr(kMemorySpace)).empty())
     function->removeAttr(kMemorySpace);
 }
@@ -158,30 +178,14 @@ LogicalResult Adopter::run() {
     if (DictionaryAttr own = op->getDiscardableAttrDictionary(); !own.empty())
       op->setDiscardableAttrs(dropUnknown(own.getValue(), op->getLoc()));
   });
-  if (hasSpaceInType) {
-    AttrTypeReplacer replacer;
-    replacer.addReplacement([](RankedTensorType type) -> Type {
-      return spaceIn(type).empty() ? type : type.dropEncoding();
-    });
-    // The replacer does not see the types inside these.
-    replacer.addReplacement([&](DenseIntOrFPElementsAttr data) -> Attribute {
-      return data.reshape(cast<ShapedType>(replacer.replace(data.getType())));
-    });
-    replacer.addReplacement([&](DenseResourceElementsAttr data) -> Attribute {
-      return DenseResourceElementsAttr::get(
-          cast<ShapedType>(replacer.replace(data.getType())),
-          data.getRawHandle());
-    });
-    replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
-                                          /*replaceLocs=*/false,
-                                          /*replaceTypes=*/true);
-  }
+  if (hasSpaceInType)
+    dropSpacesFromTypes(module);
   return failure(hasFailed);
 }
 
 } // namespace
 
-LogicalResult adoptForeignAttributes(ModuleOp module) {
+LogicalResult adoptMlirTensorRTAttributes(ModuleOp module) {
   return Adopter(module).run();
 }
 
