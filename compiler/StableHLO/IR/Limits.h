@@ -15,6 +15,8 @@ namespace plait::stablehlo::limits {
 constexpr uint64_t kOps = 1'000'000;
 /// Loops, branches and other bodies inside each other, with calls inlined.
 constexpr uint64_t kBodyDepth = 200;
+/// Around the bodies there are a module and a function.
+constexpr uint64_t kRegionDepth = kBodyDepth + 2;
 constexpr uint64_t kCallDepth = 1'000;
 /// Brackets in text; and attributes, types and locations inside each other.
 constexpr uint64_t kSyntaxDepth = 5'000;

@@ -47,11 +47,13 @@ readDialects(BytecodeCursor in, ArrayRef<StringRef> strings, uint64_t version) {
 std::optional<std::string> checkBytecode(StringRef bytes) {
   std::string problem;
   BytecodeCursor file(bytes, problem);
-  file.require(file.take(4).rest() == "ML\xefR", "it has no magic number");
+  file.require(file.take(kBytecodeMagic.size()).rest() == kBytecodeMagic,
+               "it has no magic number");
   uint64_t version = file.number();
   if (version > kVersion)
     file.refuse("the program has version " + Twine(version) +
                 " of MLIR's bytecode; Plait reads up to " + Twine(kVersion));
+  // The name of its producer.
   file.take(file.rest().split('\0').first.size() + 1);
 
   std::map<uint8_t, BytecodeCursor> sections;
@@ -65,7 +67,7 @@ std::optional<std::string> checkBytecode(StringRef bytes) {
     return sections.try_emplace(kind, "", problem).first->second;
   };
 
-  // An empty list of them takes one byte.
+  // An empty list of resources takes one byte.
   file.require(section(Section::kResourceOffset).rest().size() <= 1,
                "it has resources, which portable StableHLO never has");
   if (BytecodeCursor properties = section(Section::kProperties);

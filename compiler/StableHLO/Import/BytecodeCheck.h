@@ -11,6 +11,8 @@
 
 namespace plait::stablehlo {
 
+inline constexpr llvm::StringLiteral kBytecodeMagic = "ML\xefR";
+
 /// The error, unless MLIR's reader can safely be given these bytes.
 std::optional<std::string> checkBytecode(llvm::StringRef bytes);
 

@@ -133,8 +133,7 @@ private:
 
   void checkRegions() {
     auto [count, isIsolated] = in.flagged();
-    // Beside the bodies there are a module and a function.
-    if (depth >= limits::kBodyDepth + 2)
+    if (depth >= limits::kRegionDepth)
       in.refuse(limits::explainBodyDepth());
     if (in.plausible(count) == 0)
       return;

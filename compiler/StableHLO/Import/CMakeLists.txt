@@ -7,7 +7,7 @@ add_custom_target(PlaitJaxExportSchema DEPENDS ${header})
 add_dependencies(PlaitCompiler PlaitJaxExportSchema)
 
 target_sources(PlaitCompiler PRIVATE
-  BytecodeCheck.cpp BytecodeEntries.cpp BytecodeFields.cpp BytecodeOps.cpp
-  MlirTensorRT.cpp ForeignDialects.cpp
-  Import.cpp JaxExport.cpp Normalize.cpp OtherFormats.cpp Shardy.cpp ShardyBytecode.cpp
-  ShardySyntax.cpp TextCheck.cpp Vhlo.cpp VhloEncoding.cpp VhloOps.cpp)
+  BytecodeCheck.cpp BytecodeEntries.cpp BytecodeFields.cpp BytecodeOps.cpp ForeignDialects.cpp
+  Import.cpp JaxExport.cpp MlirTensorRT.cpp ModuleCheck.cpp Normalize.cpp OtherFormats.cpp
+  Shardy.cpp ShardyBytecode.cpp ShardySyntax.cpp Text.cpp TextCheck.cpp Vhlo.cpp VhloEncoding.cpp
+  VhloOps.cpp)

@@ -78,6 +78,7 @@ static Type tensorType(const jax::ArrayType &array, MLIRContext *context) {
     bool isNumber = llvm::to_integer(text->str(), size, 10) && size >= 0;
     shape.push_back(isNumber ? size : ShapedType::kDynamic);
   }
+  // A random key is two or four words.
   if (array.element() >= jax::Element::ThreefryKey)
     shape.push_back(array.element() == jax::Element::ThreefryKey ? 2 : 4);
   return RankedTensorType::get(shape, element);

@@ -11,6 +11,10 @@ namespace plait::stablehlo {
 mlir::Location locationOf(llvm::MemoryBufferRef program,
                           mlir::MLIRContext *context);
 
+/// Nothing is verified.
+mlir::OwningOpRef<mlir::ModuleOp> readText(llvm::MemoryBufferRef program,
+                                           mlir::MLIRContext *context);
+
 /// Reads portable bytecode. Ops that Plait does not know get the names that
 /// they have in text, and nothing is verified.
 mlir::OwningOpRef<mlir::ModuleOp> readVhlo(llvm::MemoryBufferRef bytecode,

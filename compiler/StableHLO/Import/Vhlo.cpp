@@ -56,8 +56,11 @@ private:
 static LogicalResult checkProducer(StringRef bytecode, Location location) {
   constexpr llvm::VersionTuple kOldest(0, 9, 0);
   constexpr llvm::VersionTuple kTooNew(2, 0, 0);
+  constexpr size_t kLongestName = 64;
   // After the magic number and the bytecode's own one-byte version.
-  StringRef producer = bytecode.substr(5, 64).split('\0').first;
+  StringRef producer = bytecode.substr(kBytecodeMagic.size() + 1, kLongestName)
+                           .split('\0')
+                           .first;
   StringRef number = producer;
   llvm::VersionTuple version;
   if (!number.consume_front("StableHLO_v") || version.tryParse(number)) {
