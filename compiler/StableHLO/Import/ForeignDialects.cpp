@@ -41,44 +41,40 @@ struct ShardyBytecode : SkippedBytecode {
 };
 
 /// Takes any op in generic form.
+template <typename Self, typename Bytecode>
 struct ForeignDialect : Dialect {
-  ForeignDialect(StringRef name, MLIRContext *context, TypeID id)
-      : Dialect(name, context, id) {
+  explicit ForeignDialect(MLIRContext *context)
+      : Dialect(Self::getDialectNamespace(), context, TypeID::get<Self>()) {
     allowUnknownOperations();
-  }
-
-  std::optional<ParseOpHook> getParseOperationHook(StringRef name) const final {
-    if (OpParser parser = findShardyParser(name))
-      return ParseOpHook(*parser);
-    return ParseOpHook(parseRefusedOp);
+    addInterfaces<Bytecode>();
   }
 };
 
-struct ShardyDialect : ForeignDialect {
+struct ShardyDialect : ForeignDialect<ShardyDialect, ShardyBytecode> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ShardyDialect)
-  explicit ShardyDialect(MLIRContext *context)
-      : ForeignDialect(getDialectNamespace(), context,
-                       TypeID::get<ShardyDialect>()) {
-    addInterfaces<ShardyBytecode>();
-  }
+  using ForeignDialect::ForeignDialect;
   static StringRef getDialectNamespace() { return "sdy"; }
 
-  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
+  std::optional<ParseOpHook> getParseOperationHook(StringRef name) const final {
+    OpParser parser = findShardyParser(name);
+    return ParseOpHook(*(parser ? parser : parseRefusedOp));
+  }
+  Attribute parseAttribute(DialectAsmParser &parser, Type) const final {
     return parseShardyAttribute(parser);
   }
 };
 
-struct SparseTensorDialect : ForeignDialect {
+struct SparseTensorDialect
+    : ForeignDialect<SparseTensorDialect, SkippedBytecode> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SparseTensorDialect)
-  explicit SparseTensorDialect(MLIRContext *context)
-      : ForeignDialect(getDialectNamespace(), context,
-                       TypeID::get<SparseTensorDialect>()) {
-    addInterfaces<SkippedBytecode>();
-  }
+  using ForeignDialect::ForeignDialect;
   static StringRef getDialectNamespace() { return "sparse_tensor"; }
 
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const final {
+    return ParseOpHook(parseRefusedOp);
+  }
   /// Of an attribute it keeps only its own name.
-  Attribute parseAttribute(DialectAsmParser &, Type) const override {
+  Attribute parseAttribute(DialectAsmParser &, Type) const final {
     return StringAttr::get(getContext(), getNamespace());
   }
 };

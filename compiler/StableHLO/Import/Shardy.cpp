@@ -52,12 +52,14 @@ public:
 private:
   LogicalResult readMeshes();
   MeshAttr meshOf(Attribute meshOrName) const;
-  /// Only the `manual` axes count, or all if that is null.
+  /// Only the `manual` axes count, or all if that is null. The first mesh of
+  /// several devices with manual axes becomes the main one.
   FailureOr<Layout> layoutOf(Attribute sharding, ArrayAttr manual);
-  FailureOr<Value> enter(Value whole, Type type,
-                         const FailureOr<Layout> &layout);
-  FailureOr<Value> leave(Value shard, Type type,
-                         const FailureOr<Layout> &layout);
+  /// An operand of a manual computation as its body sees it, and the reverse.
+  FailureOr<Value> enter(Value whole, Type type, Attribute sharding,
+                         ArrayAttr manual);
+  FailureOr<Value> leave(Value shard, Type type, Attribute sharding,
+                         ArrayAttr manual);
   LogicalResult inlineManual(Operation *op);
   LogicalResult adopt(Operation *op);
   LogicalResult keepDeclared(func::FuncOp function);
@@ -172,8 +174,9 @@ ChannelHandleAttr betweenPartitions(MLIRContext *context) {
   return ChannelHandleAttr::get(context, /*handle=*/1, /*type=*/0);
 }
 
-FailureOr<Value> Adopter::enter(Value whole, Type type,
-                                const FailureOr<Layout> &layout) {
+FailureOr<Value> Adopter::enter(Value whole, Type type, Attribute sharding,
+                                ArrayAttr manual) {
+  FailureOr<Layout> layout = layoutOf(sharding, manual);
   if (failed(layout))
     return failure();
   Value shard = whole;
@@ -192,8 +195,9 @@ FailureOr<Value> Adopter::enter(Value whole, Type type,
       betweenPartitions(b.getContext())));
 }
 
-FailureOr<Value> Adopter::leave(Value shard, Type type,
-                                const FailureOr<Layout> &layout) {
+FailureOr<Value> Adopter::leave(Value shard, Type type, Attribute sharding,
+                                ArrayAttr manual) {
+  FailureOr<Layout> layout = layoutOf(sharding, manual);
   if (failed(layout))
     return failure();
   if (layout->addends) {
@@ -211,40 +215,48 @@ FailureOr<Value> Adopter::leave(Value shard, Type type,
   return shard;
 }
 
-LogicalResult Adopter::inlineManual(Operation *op) {
-  Block *body = op->getNumRegions() == 1 && op->getRegion(0).hasOneBlock()
-                    ? &op->getRegion(0).front()
-                    : nullptr;
+/// Whether a manual computation has the body and the attributes that it needs.
+bool isWellFormed(Operation *op) {
   auto ins = op->getAttrOfType<ArrayAttr>("in_shardings"),
        outs = op->getAttrOfType<ArrayAttr>("out_shardings"),
        manual = op->getAttrOfType<ArrayAttr>("manual_axes");
-  if (!body || body->empty() || !isNamed(&body->back(), {"sdy.return"}) ||
-      body->back().getNumResults() != 0 || !ins || !outs || !manual ||
+  if (!ins || !outs || !manual ||
       !llvm::all_of(manual, llvm::IsaPred<StringAttr>) ||
-      !llvm::all_equal<size_t>(
-          {ins.size(), op->getNumOperands(), body->getNumArguments()}) ||
-      !llvm::all_equal<size_t>(
-          {outs.size(), op->getNumResults(), body->back().getNumOperands()}))
+      op->getNumRegions() != 1 || !op->getRegion(0).hasOneBlock())
+    return false;
+  Block &body = op->getRegion(0).front();
+  return !body.empty() && isNamed(&body.back(), {"sdy.return"}) &&
+         body.back().getNumResults() == 0 &&
+         llvm::all_equal<size_t>(
+             {ins.size(), op->getNumOperands(), body.getNumArguments()}) &&
+         llvm::all_equal<size_t>(
+             {outs.size(), op->getNumResults(), body.back().getNumOperands()});
+}
+
+LogicalResult Adopter::inlineManual(Operation *op) {
+  if (!isWellFormed(op))
     return b.emitError("the body of sdy.manual_computation must take its "
                        "operands and return its results, each with a sharding");
+  Block &body = op->getRegion(0).front();
+  auto manual = op->getAttrOfType<ArrayAttr>("manual_axes");
   manualAxes.insert_range(manual.getAsValueRange<StringAttr>());
 
   b.setInsertionPoint(op);
   for (auto [whole, shard, sharding] :
-       llvm::zip(op->getOperands(), body->getArguments(), ins)) {
-    FailureOr<Value> inner =
-        enter(whole, shard.getType(), layoutOf(sharding, manual));
+       llvm::zip(op->getOperands(), body.getArguments(),
+                 op->getAttrOfType<ArrayAttr>("in_shardings"))) {
+    FailureOr<Value> inner = enter(whole, shard.getType(), sharding, manual);
     if (failed(inner))
       return failure();
     shard.replaceAllUsesWith(*inner);
   }
-  Operation *end = &body->back();
+  Operation *end = &body.back();
   op->getBlock()->getOperations().splice(op->getIterator(),
-                                         body->getOperations());
+                                         body.getOperations());
   for (auto [whole, shard, sharding] :
-       llvm::zip(op->getResults(), end->getOperands(), outs)) {
-    FailureOr<Value> outer =
-        leave(shard, whole.getType(), layoutOf(sharding, manual));
+       llvm::zip(op->getResults(), end->getOperands(),
+                 op->getAttrOfType<ArrayAttr>("out_shardings"))) {
+    FailureOr<Value> outer = leave(shard, whole.getType(), sharding, manual);
     if (failed(outer))
       return failure();
     whole.replaceAllUsesWith(*outer);

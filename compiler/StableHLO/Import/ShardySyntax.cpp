@@ -1,3 +1,5 @@
+// Reads Shardy's attributes and ops from text.
+
 #include "StableHLO/IR/Attributes.h"
 #include "StableHLO/Import/Shardy.h"
 #include "mlir/IR/Builders.h"
@@ -39,7 +41,7 @@ static Attribute parseMeshAxis(AsmParser &parser) {
 }
 
 /// `<["x"=2], device_ids=[1, 0]>`
-static Attribute parseMeshAttribute(AsmParser &parser) {
+static Attribute parseMesh(AsmParser &parser) {
   ArrayAttr axes = parser.parseLess()
                        ? nullptr
                        : parseArray(parser, Delimiter::Square, parseMeshAxis);
@@ -88,7 +90,7 @@ static Attribute parseSharding(AsmParser &parser) {
   if (parser.parseLess())
     return {};
   if (succeeded(parser.parseOptionalKeyword("mesh")))
-    mesh = parseMeshAttribute(parser);
+    mesh = parseMesh(parser);
   else if (StringAttr name; succeeded(parser.parseSymbolName(name)))
     mesh = FlatSymbolRefAttr::get(name);
   if (!mesh || parser.parseComma())
@@ -112,7 +114,7 @@ static Attribute parseSharding(AsmParser &parser) {
 
 Attribute parseShardyAttribute(AsmParser &parser) {
   if (succeeded(parser.parseOptionalKeyword("mesh")))
-    return parseMeshAttribute(parser);
+    return parseMesh(parser);
   if (succeeded(parser.parseOptionalKeyword("sharding")))
     return parseSharding(parser);
   if (succeeded(parser.parseOptionalKeyword("manual_axes")))
@@ -125,19 +127,20 @@ Attribute parseShardyAttribute(AsmParser &parser) {
   return !list || parser.parseGreater() ? nullptr : list;
 }
 
-static ParseResult parseMesh(OpAsmParser &parser, OperationState &state) {
+static ParseResult parseMeshOp(OpAsmParser &parser, OperationState &state) {
   StringAttr name;
   if (parser.parseSymbolName(name, "sym_name", state.attributes) ||
       parser.parseEqual())
     return failure();
-  Attribute mesh = parseMeshAttribute(parser);
+  Attribute mesh = parseMesh(parser);
   if (!mesh)
     return failure();
   state.addAttribute("mesh", mesh);
   return parser.parseOptionalAttrDict(state.attributes);
 }
 
-static ParseResult parseConstraint(OpAsmParser &parser, OperationState &state) {
+static ParseResult parseConstraintOp(OpAsmParser &parser,
+                                     OperationState &state) {
   OpAsmParser::UnresolvedOperand operand;
   Type &type = state.types.emplace_back();
   return failure(parser.parseOperand(operand) || !parseSharding(parser) ||
@@ -147,7 +150,7 @@ static ParseResult parseConstraint(OpAsmParser &parser, OperationState &state) {
 }
 
 /// `%x group_id=0 : type`
-static ParseResult parseGroup(OpAsmParser &parser, OperationState &state) {
+static ParseResult parseGroupOp(OpAsmParser &parser, OperationState &state) {
   OpAsmParser::UnresolvedOperand operand;
   int64_t group = 0;
   Type type;
@@ -159,7 +162,7 @@ static ParseResult parseGroup(OpAsmParser &parser, OperationState &state) {
                  parser.resolveOperand(operand, type, state.operands));
 }
 
-static ParseResult parseReturn(OpAsmParser &parser, OperationState &state) {
+static ParseResult parseReturnOp(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   SmallVector<Type> types;
   return failure(parser.parseOperandList(operands) ||
@@ -171,7 +174,7 @@ static ParseResult parseReturn(OpAsmParser &parser, OperationState &state) {
 
 /// `(%x) in_shardings=[<...>] out_shardings=[<...>] manual_axes={"x"}
 /// (%shard: type) {...} : (type) -> type`
-static ParseResult parseManual(OpAsmParser &parser, OperationState &state) {
+static ParseResult parseManualOp(OpAsmParser &parser, OperationState &state) {
   auto parseField = [&](StringRef name, Delimiter delimiter,
                         Attribute (*parseItem)(AsmParser &)) -> ParseResult {
     if (parser.parseKeyword(name) || parser.parseEqual())
@@ -200,12 +203,12 @@ static ParseResult parseManual(OpAsmParser &parser, OperationState &state) {
 
 OpParser findShardyParser(StringRef name) {
   return llvm::StringSwitch<OpParser>(name)
-      .Case("sdy.mesh", parseMesh)
-      .Case("sdy.sharding_constraint", parseConstraint)
-      .Case("sdy.reshard", parseConstraint)
-      .Case("sdy.sharding_group", parseGroup)
-      .Case("sdy.manual_computation", parseManual)
-      .Case("sdy.return", parseReturn)
+      .Case("sdy.mesh", parseMeshOp)
+      .Case("sdy.sharding_constraint", parseConstraintOp)
+      .Case("sdy.reshard", parseConstraintOp)
+      .Case("sdy.sharding_group", parseGroupOp)
+      .Case("sdy.manual_computation", parseManualOp)
+      .Case("sdy.return", parseReturnOp)
       .Default(nullptr);
 }
 
