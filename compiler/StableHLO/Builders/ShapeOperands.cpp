@@ -17,6 +17,11 @@ Value createInteger(ImplicitLocOpBuilder &builder, int64_t value,
       DenseElementsAttr::get(RankedTensorType::get({}, element), integer));
 }
 
+Value createScalar(ImplicitLocOpBuilder &builder, int32_t value, Type element) {
+  return createCast(
+      builder, createInteger(builder, value, builder.getI32Type()), element);
+}
+
 Value createDimension(ImplicitLocOpBuilder &builder, Value tensor,
                       int64_t dimension) {
   Value size = GetDimensionSizeOp::create(
@@ -56,20 +61,35 @@ Value createCast(ImplicitLocOpBuilder &builder, Value tensor, Type element) {
                                    tensor);
 }
 
-Value createSplatLike(ImplicitLocOpBuilder &builder, Value scalar, Value like) {
-  if (rankOf(like) == 0)
-    return scalar;
-  Value shape = createList(builder, createDimensions(builder, like));
+Value createDynamicBroadcast(ImplicitLocOpBuilder &builder, Type type,
+                             Value operand, ArrayRef<Value> sizes,
+                             Dimensions dimensions) {
   return DynamicBroadcastInDimOp::create(
-      builder, typeOf(like).clone(getElementTypeOrSelf(scalar)), scalar, shape,
-      Dimensions(), /*known_expanding_dimensions=*/nullptr,
+      builder, type, operand, createList(builder, sizes), dimensions,
+      /*known_expanding_dimensions=*/nullptr,
       /*known_nonexpanding_dimensions=*/nullptr);
 }
 
+Value createSplatLike(ImplicitLocOpBuilder &builder, Value scalar, Value like) {
+  if (rankOf(like) == 0)
+    return scalar;
+  return createDynamicBroadcast(
+      builder, typeOf(like).clone(getElementTypeOrSelf(scalar)), scalar,
+      createDimensions(builder, like));
+}
+
 Value createZerosLike(ImplicitLocOpBuilder &builder, Value like) {
-  Value zero = createInteger(builder, 0, builder.getI32Type());
   return createSplatLike(
-      builder, createCast(builder, zero, getElementTypeOrSelf(like)), like);
+      builder, createScalar(builder, 0, getElementTypeOrSelf(like)), like);
+}
+
+CustomCallOp createSizeCall(ImplicitLocOpBuilder &builder, StringRef target,
+                            ValueRange operands, TypeRange results) {
+  CustomCallOp::Properties properties;
+  properties.call_target_name = builder.getStringAttr(target);
+  if (results.empty())
+    properties.has_side_effect = builder.getBoolAttr(true);
+  return CustomCallOp::create(builder, results, operands, properties);
 }
 
 } // namespace plait::stablehlo

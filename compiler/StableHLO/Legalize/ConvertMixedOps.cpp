@@ -103,19 +103,11 @@ private:
     return shapes;
   }
 
-  CustomCallOp call(StringRef target, ValueRange operands, TypeRange results) {
-    CustomCallOp::Properties properties;
-    properties.call_target_name = getStringAttr(target);
-    if (results.empty())
-      properties.has_side_effect = getBoolAttr(true);
-    return CustomCallOp::create(*this, results, operands, properties);
-  }
-
   /// Size inference checks assertions on entry, so a witness carries nothing.
   Value satisfied() { return createInteger(*this, 1, getI1Type()); }
 
   Value require(ValueRange predicateAndValues, const Twine &message) {
-    call(kShapeAssertion, predicateAndValues, {})
+    createSizeCall(*this, kShapeAssertion, predicateAndValues)
         ->setAttr("error_message", getStringAttr(message));
     return satisfied();
   }
@@ -156,7 +148,8 @@ private:
       if (sizes.size() > common.size())
         std::swap(sizes, common);
       for (auto [a, b] : llvm::zip(llvm::reverse(common), llvm::reverse(sizes)))
-        a = call(kBroadcastSizes, {a, b}, a.getType()).getResult(0);
+        a = createSizeCall(*this, kBroadcastSizes, {a, b}, a.getType())
+                .getResult(0);
     }
     return createList(*this, common);
   }
@@ -226,12 +219,8 @@ private:
     for (int64_t size : type.getShape())
       sizes.push_back(ShapedType::isDynamic(size) ? operand(next++)
                                                   : createInteger(*this, size));
-    Value zero =
-        createCast(*this, createInteger(*this, 0), type.getElementType());
-    return DynamicBroadcastInDimOp::create(
-        *this, type, zero, createList(*this, sizes), Dimensions(),
-        /*known_expanding_dimensions=*/nullptr,
-        /*known_nonexpanding_dimensions=*/nullptr);
+    return createDynamicBroadcast(
+        *this, type, createScalar(*this, 0, type.getElementType()), sizes);
   }
 
   Operation *op;

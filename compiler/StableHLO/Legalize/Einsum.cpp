@@ -1,5 +1,6 @@
 #include "StableHLO/Legalize/Einsum.h"
 
+#include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/ShapeOperands.h"
 #include "StableHLO/IR/TensorTypes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -43,21 +44,16 @@ static void sumOver(ImplicitLocOpBuilder &builder, Term &term,
   if (dimensions.empty())
     return;
   RankedTensorType type = typeOf(term.tensor);
-  Value zero =
-      createCast(builder, createInteger(builder, 0, builder.getI32Type()),
-                 type.getElementType());
+  Value zero = createScalar(builder, 0, type.getElementType());
   auto sum = ReduceOp::create(
       builder,
       RankedTensorType::get(extentsWithout(type.getShape(), dimensions),
                             type.getElementType()),
       term.tensor, zero, dimensions);
-  OpBuilder::InsertionGuard guard(builder);
-  Block *body =
-      builder.createBlock(&sum.getBody(), {}, {zero.getType(), zero.getType()},
-                          {sum.getLoc(), sum.getLoc()});
-  Value added =
-      AddOp::create(builder, body->getArgument(0), body->getArgument(1));
-  ReturnOp::create(builder, added);
+  buildBody(builder, sum.getBody(), scalarTypesOf({zero, zero}),
+            [&](ValueRange x) {
+              return SmallVector<Value>{AddOp::create(builder, x[0], x[1])};
+            });
   term = {sum.getResult(0), extentsWithout(term.labels, dimensions)};
 }
 

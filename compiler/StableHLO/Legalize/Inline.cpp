@@ -1,3 +1,4 @@
+#include "StableHLO/Builders/ShapeOperands.h"
 #include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
@@ -67,17 +68,11 @@ static LogicalResult checkBody(func::FuncOp function, Location use) {
 }
 
 static void keepSymbolNames(Operation *call, func::FuncOp callee) {
-  OpBuilder builder(call);
+  ImplicitLocOpBuilder builder(call->getLoc(), call);
   for (auto [i, operand] : llvm::enumerate(call->getOperands()))
     if (auto name =
-            callee.getArgAttrOfType<StringAttr>(i, "jax.global_constant")) {
-      CustomCallOp::Properties properties;
-      properties.call_target_name = builder.getStringAttr(kNameSize);
-      properties.backend_config = name;
-      properties.has_side_effect = builder.getBoolAttr(true);
-      CustomCallOp::create(builder, call->getLoc(), TypeRange(), operand,
-                           properties);
-    }
+            callee.getArgAttrOfType<StringAttr>(i, "jax.global_constant"))
+      createSizeCall(builder, kNameSize, operand).setBackendConfigAttr(name);
 }
 
 namespace {

@@ -34,8 +34,8 @@ static LogicalResult replaceByDigamma(CustomCallOp call) {
     return failure();
   ImplicitLocOpBuilder b(op->getLoc(), (*op)->getNextNode());
   Value x = op->getOperand();
-  Value minusOne = createSplatLike(
-      b, createCast(b, createInteger(b, -1), getElementTypeOrSelf(x)), x);
+  Value minusOne =
+      createSplatLike(b, createScalar(b, -1, getElementTypeOrSelf(x)), x);
   Value isZero =
       CompareOp::create(b, x, createZerosLike(b, x), ComparisonDirection::EQ);
   auto choice = SelectOp::create(b, op->getType(), isZero,
@@ -53,7 +53,7 @@ static LogicalResult replaceByZeros(CustomCallOp call) {
                                        "one result, of static shape";
   ImplicitLocOpBuilder b(call.getLoc(), call);
   IRRewriter(b).replaceOpWithNewOp<BroadcastInDimOp>(
-      call, type, createCast(b, createInteger(b, 0), type.getElementType()),
+      call, type, createScalar(b, 0, type.getElementType()),
       ArrayRef<int64_t>());
   return success();
 }

@@ -28,11 +28,8 @@ static Replacement upgrade(ImplicitLocOpBuilder &builder, BroadcastOp op) {
   for (int64_t size : op.getBroadcastSizes())
     shape.push_back(createInteger(builder, size));
   shape.append(createDimensions(builder, op.getOperand()));
-  return Value(DynamicBroadcastInDimOp::create(
-      builder, op.getType(), op.getOperand(), createList(builder, shape),
-      dimensions,
-      /*known_expanding_dimensions=*/nullptr,
-      /*known_nonexpanding_dimensions=*/nullptr));
+  return createDynamicBroadcast(builder, op.getType(), op.getOperand(), shape,
+                                dimensions);
 }
 
 static Replacement upgrade(ImplicitLocOpBuilder &builder, DotOp op) {
