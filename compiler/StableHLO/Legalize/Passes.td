@@ -31,8 +31,8 @@ def ConvertMixedOpsPass : Pass<"stablehlo-convert-mixed-ops", "::mlir::ModuleOp"
   let summary = "Rewrites the `arith`, `math`, `tensor` and `shape` ops that torch-mlir mixes in";
   let description = [{
     Scalars become tensors of rank 0, and `index` becomes `i64`. Constraints on shapes become
-    assertions, and the regions that assume them are inlined. Any other op of those dialects is
-    refused by name.
+    assertions, and the regions that assume them are inlined. Any other op of those dialects, or of
+    `scf`, is refused by name.
 
     ```mlir
     %n = tensor.dim %x, %zero : tensor<?xf32>
