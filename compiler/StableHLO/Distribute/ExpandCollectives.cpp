@@ -3,6 +3,7 @@
 #include "StableHLO/Distribute/Transfers.h"
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/IR/Processes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -254,8 +255,7 @@ Tensor Expander::allReduce(Tensor x, Region &combiner, Table groups) {
   Size part = ranges.floorDiv(length + (members - 1), members);
   Padding padding({0}, {part * members - length}, {0});
   Value padded =
-      createPad(b, b.getLoc(), x.reshape({length}),
-                Tensor::splat(b, {}, x.element(), 0), padding, ranges);
+      createZeroPad(b, b.getLoc(), x.reshape({length}), padding, ranges);
   Tensor own = reduceScatter(Tensor(b, padded).reshape({members, part}),
                              combiner, groups);
   return join(gather(own, groups), 0).slice(0, 0, length).reshape(x.shape());

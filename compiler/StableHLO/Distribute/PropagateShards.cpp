@@ -1,10 +1,10 @@
 // Every rewrite keeps the program's meaning: a value is replaced by the
 // `unshard` of its own shard. So it is only for speed that the two then cancel.
 
-#include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -93,8 +93,7 @@ void turnIntoShard(Value value, ShardingAttr sharding) {
   auto whole = UnshardOp::create(builder, value.getLoc(), value.getType(),
                                  value, sharding);
   value.replaceAllUsesExcept(whole, whole);
-  value.setType(getTensorType(shardShapeOf(value, sharding),
-                              getElementTypeOrSelf(value)));
+  setShape(value, shardShapeOf(value, sharding));
 }
 
 /// For values that must all have one sharding. If one of those that are used
@@ -237,8 +236,7 @@ void propagate(Block &block) {
 
 /// A result that says nothing else stays as the ranks have it.
 void giveShards(func::FuncOp function) {
-  Block &body = function.front();
-  for (OpOperand &result : body.back().getOpOperands()) {
+  for (OpOperand &result : function.front().back().getOpOperands()) {
     unsigned number = result.getOperandNumber();
     ShardingAttr sharding = shardingOf(result.get());
     auto has = [&](StringRef name) {
@@ -250,9 +248,7 @@ void giveShards(func::FuncOp function) {
     function.setResultAttr(number, kSharding, sharding);
     passShard(result, sharding);
   }
-  function.setType(FunctionType::get(function.getContext(),
-                                     body.getArgumentTypes(),
-                                     body.back().getOperandTypes()));
+  updateSignature(function);
 }
 
 struct PropagateShardsPass

@@ -5,8 +5,7 @@
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Distribute/Transfers.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Transforms/RegionUtils.h"
+#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 
@@ -22,12 +21,6 @@ using Kind = Transfer::Kind;
 
 /// Beyond this, a combined message is better on its way.
 constexpr int64_t kCombinedBytes = 16 * kSmallMessageBytes;
-
-SetVector<Value> inputsOf(Operation *op) {
-  SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  return inputs;
-}
 
 bool onlyIndexes(Operation *op) {
   return isa<BroadcastInDimOp, ConcatenateOp, ConstantOp, DynamicSliceOp,

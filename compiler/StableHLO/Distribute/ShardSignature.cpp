@@ -2,6 +2,7 @@
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/Verify.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -38,9 +39,7 @@ public:
         !llvm::all_of(body.back().getOpOperands(),
                       [&](OpOperand &use) { return succeeded(give(use)); }))
       return failure();
-    function.setType(FunctionType::get(function.getContext(),
-                                       body.getArgumentTypes(),
-                                       body.back().getOperandTypes()));
+    updateSignature(function);
     return success();
   }
 

@@ -5,6 +5,7 @@
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Shapes/Dimensions.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -218,10 +219,8 @@ private:
     batch.insert(batch.begin() + along, indexOf(b, 0));
 
     Tensors target(shape.size(), indexOf(b, 0));
-    for (int64_t d : llvm::reverse(llvm::seq<int64_t>(shape.size())))
-      if (!llvm::is_contained(roles.getInsertedWindowDims(), d) &&
-          !llvm::is_contained(roles.getInputBatchingDims(), d))
-        target[d] = window.pop_back_val();
+    for (auto [d, coordinate] : llvm::zip(spannedDimensions(typed), window))
+      target[d] = coordinate;
     for (auto [d, source] : llvm::zip(roles.getInputBatchingDims(),
                                       roles.getScatterIndicesBatchingDims()))
       target[d] = batch[source];

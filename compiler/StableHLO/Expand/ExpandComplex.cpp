@@ -1,5 +1,6 @@
 #include "StableHLO/Expand/ComplexMath.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -213,10 +214,7 @@ void Splitter::repeatForEachPart(Operation *op) {
     });
     Operation *copy = b.clone(*op, mapping);
     copy->walk([](Operation *inner) {
-      SmallVector<Value> values = inner->getResults();
-      for (Region &region : inner->getRegions())
-        llvm::append_range(values, region.getArguments());
-      for (Value value : values)
+      for (Value value : valuesDefinedBy(inner))
         value.setType(partType(value));
     });
     return copy->getResults();

@@ -3,6 +3,8 @@
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Shapes/Dimensions.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Scans.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -47,9 +49,7 @@ public:
   }
 
   Tensor sum(Tensor terms) const {
-    auto others = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
-    llvm::erase(others, dimension);
-    return terms.sum(others);
+    return terms.sum(otherDimensions(shape.size(), dimension));
   }
   Tensor meanFrom(Tensor sum) const {
     Shape others = shape;
@@ -215,11 +215,8 @@ void fillEmptySlices(GatherOp op, const Ranges &ranges) {
       padding.high[d] = ranges.max(1 - shape[d], 0);
     }
   op.setSliceSizesAttr(getSizeListAttr(op.getContext(), sizes));
-  if (padding.isEmpty())
-    return;
-  Value zero = createZero(builder, op.getLoc(), getElementTypeOrSelf(op));
   op.getOperandMutable().set(
-      createPad(builder, op.getLoc(), op.getOperand(), zero, padding, ranges));
+      createZeroPad(builder, op.getLoc(), op.getOperand(), padding, ranges));
 }
 
 /// Kernels take updates in the order of their elements. Where windows can
@@ -228,19 +225,13 @@ void putWindowsLast(ScatterOp op) {
   ScatterDimensionNumbersAttr roles = op.getScatterDimensionNumbers();
   ArrayRef<int64_t> windows = roles.getUpdateWindowDims();
   Shape shape = shapeOf(op.getUpdates()[0]);
-  auto spanned = llvm::filter_to_vector(
-      llvm::seq(std::ssize(shapeOf(op.getResult(0)))), [&](int64_t d) {
-        return !llvm::is_contained(roles.getInsertedWindowDims(), d) &&
-               !llvm::is_contained(roles.getInputBatchingDims(), d);
-      });
+  SmallVector<int64_t> spanned = spannedDimensions(op);
   bool slides = llvm::any_of(llvm::zip(windows, spanned), [&](auto pair) {
     auto [window, d] = pair;
     return shape[window] != 1 &&
            llvm::is_contained(roles.getScatterDimsToOperandDims(), d);
   });
-  auto order = llvm::to_vector(llvm::seq(std::ssize(shape)));
-  llvm::erase_if(order,
-                 [&](int64_t d) { return llvm::is_contained(windows, d); });
+  SmallVector<int64_t> order = otherDimensions(shape.size(), windows);
   auto last = llvm::to_vector(llvm::seq(std::ssize(order), std::ssize(shape)));
   if (!slides || ArrayRef(last) == windows)
     return;
@@ -302,7 +293,7 @@ void convertOperands(Operation *op, DotAlgorithmAttr algorithm) {
   op->removeAttr("algorithm");
   if (sum == element)
     return;
-  result.setType(getTensorType(shapeOf(result), sum));
+  setElement(result, sum);
   b.setInsertionPointAfter(op);
   Value narrowed = Tensor(b, result).convert(element);
   result.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());

@@ -6,6 +6,7 @@
 #include "StableHLO/Builders/Tensor.h"
 #include "StableHLO/Expand/FourierTables.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -117,8 +118,7 @@ Tensor padWithZeros(Tensor x, int64_t dimension, int64_t length) {
   ImplicitLocOpBuilder &b = x.builder();
   Padding padding(x.shape().size());
   padding.high[dimension] = length - x.shape()[dimension];
-  return {b, createPad(b, b.getLoc(), x, createZero(b, b.getLoc(), x.element()),
-                       padding, Ranges())};
+  return {b, createZeroPad(b, b.getLoc(), x, padding, Ranges())};
 }
 
 /// Without scaling.
@@ -173,12 +173,10 @@ Tensor transformAtOnce(Tensor x) {
   Padding padding(3);
   padding.low[2] = 1;
   padding.high[2] = kept - 1 - pairs;
-  Value mirrored = createPad(
-      b, b.getLoc(),
-      ReverseOp::create(b, Value(late).getType(), late, ArrayRef<int64_t>{2}),
-      createZero(b, b.getLoc(), x.element()), padding, Ranges());
-  Tensor parts = Tensor::concatenate(
-      {early + Tensor(b, mirrored), early - Tensor(b, mirrored)}, 0);
+  Value reversed =
+      ReverseOp::create(b, Value(late).getType(), late, ArrayRef<int64_t>{2});
+  Tensor mirrored(b, createZeroPad(b, b.getLoc(), reversed, padding, Ranges()));
+  Tensor parts = Tensor::concatenate({early + mirrored, early - mirrored}, 0);
 
   auto roots = llvm::map_to_vector(llvm::seq(length), [&](int64_t k) {
     return std::complex<double>(rootOfUnity(k, length));

@@ -1,5 +1,6 @@
 #include "StableHLO/Builders/Tensor.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
@@ -10,10 +11,6 @@ namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_EXPANDQUANTIZEDPASS
 #include "StableHLO/Expand/Passes.h.inc"
-
-static QuantizedType quantizationOf(Type tensor) {
-  return dyn_cast<QuantizedType>(getElementTypeOrSelf(tensor));
-}
 
 static IntegerType storageOf(QuantizedType type) {
   return IntegerType::get(type.getContext(), type.getStorageTypeIntegralWidth(),
@@ -77,19 +74,14 @@ static bool onlyMoves(Operation *op) {
              op);
 }
 
-static void setElement(Value tensor, Type element) {
-  tensor.setType(getTensorType(shapeOf(tensor), element));
-}
-
 namespace {
 class Expander {
 public:
   void run(func::FuncOp function) {
     SmallVector<Operation *> ops;
     function.walk([&](Operation *op) {
-      for (Region &region : op->getRegions())
-        llvm::for_each(region.getArguments(), [&](Value x) { store(x); });
-      llvm::for_each(op->getResults(), [&](Value x) { store(x); });
+      for (Value value : valuesDefinedBy(op))
+        store(value);
       ops.push_back(op);
     });
     auto isQuantized = [&](Value value) { return quantized.contains(value); };
@@ -100,15 +92,12 @@ public:
 
     for (Operation *op : conversions)
       IRRewriter(op).replaceOp(op, op->getOperands());
-    Block &body = function.front();
-    function.setType(FunctionType::get(function.getContext(),
-                                       body.getArgumentTypes(),
-                                       body.back().getOperandTypes()));
+    updateSignature(function);
   }
 
 private:
   void store(Value value) {
-    if (QuantizedType type = quantizationOf(value.getType())) {
+    if (auto type = dyn_cast<QuantizedType>(getElementTypeOrSelf(value))) {
       quantized[value] = type;
       setElement(value, storageOf(type));
     }

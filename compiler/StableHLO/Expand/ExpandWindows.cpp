@@ -1,4 +1,5 @@
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Windows.h"
 
 using namespace mlir;
@@ -13,12 +14,8 @@ static void expand(ConvolutionOp op, const Ranges &ranges) {
   Location location = op.getLoc();
   Padding padding =
       windowOf(op, shapeOf(op.getRhs())).paddingOf(op.getLhs(), ranges);
-  if (!padding.isEmpty()) {
-    Value zero =
-        createZero(builder, location, getElementTypeOrSelf(op.getLhs()));
-    op.getLhsMutable().set(
-        createPad(builder, location, op.getLhs(), zero, padding, ranges));
-  }
+  op.getLhsMutable().set(
+      createZeroPad(builder, location, op.getLhs(), padding, ranges));
 
   Window window = op.getWindow();
   SmallVector<int64_t> reversed;

@@ -1,9 +1,8 @@
 #include "StableHLO/Builders/Bodies.h"
-#include "StableHLO/Builders/Builders.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/IR/CustomCalls.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 
@@ -16,26 +15,13 @@ namespace plait::stablehlo {
 /// Marks the result of the entry that only keeps side effects alive.
 constexpr StringLiteral kOrdering = "plait.ordering";
 
-/// A copy of a loop or a branch, with its regions, and one more result.
-static Operation *widen(Operation *op, ValueRange operands, Type result) {
-  OperationState state(op->getLoc(), op->getName(), operands,
-                       op->getResultTypes(), op->getAttrs());
-  state.addTypes(result);
-  for (Region &region : op->getRegions())
-    state.addRegion()->takeBody(region);
-  IRRewriter rewriter(op);
-  Operation *wide = rewriter.create(state);
-  rewriter.replaceOp(op, wide->getResults().drop_back());
-  return wide;
-}
-
 static void append(Operation *op, Value operand) {
   op->insertOperands(op->getNumOperands(), operand);
 }
 
 /// A condition cannot hand a token on. So it runs before the loop and at the
 /// end of each trip, and the loop carries its answer.
-static WhileOp rotate(WhileOp loop) {
+static void rotate(WhileOp loop) {
   Block &condition = loop.getCond().front(), &body = loop.getBody().front();
   for (Operation *point : {loop.getOperation(), body.getTerminator()}) {
     OpBuilder builder(point);
@@ -47,7 +33,7 @@ static WhileOp rotate(WhileOp loop) {
       0, condition.addArgument(answer, loop.getLoc()));
   while (Operation *last = condition.getTerminator()->getPrevNode())
     last->erase();
-  return cast<WhileOp>(widen(loop, loop.getOperands(), answer));
+  appendResults(loop, answer);
 }
 
 static Value thread(Block &block, Value token);
@@ -84,7 +70,7 @@ static Value thread(Block &block, Value token) {
                })) {
       return nullptr;
     }
-    token = widen(&op, op.getOperands(), token.getType())->getResults().back();
+    token = appendResults(&op, token.getType())->getResults().back();
   }
   return token;
 }

@@ -4,58 +4,33 @@
 
 #include "StableHLO/Expand/RaggedDot.h"
 
+#include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Expand/Loops.h"
 #include "StableHLO/IR/Verify.h"
+#include "StableHLO/Shapes/Dimensions.h"
+#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
 
-static Shape sizesAt(Tensor tensor, ArrayRef<int64_t> dimensions) {
-  Shape shape = tensor.shape();
-  return llvm::map_to_vector<4>(dimensions,
-                                [&](int64_t i) { return shape[i]; });
-}
-
 /// Each list of dimensions becomes one dimension.
 static Tensor regroup(Tensor tensor, ArrayRef<Dimensions> lists) {
   return tensor.transpose(join(lists))
       .reshape(llvm::map_to_vector(lists, [&](Dimensions list) {
-        return product(sizesAt(tensor, list));
+        return product(pick(tensor.shape(), list));
       }));
-}
-
-static void addInBody(Operation *op) {
-  ImplicitLocOpBuilder b(op->getLoc(), op);
-  Type scalar = getTensorType({}, getElementTypeOrSelf(op->getResult(0)));
-  Block *body = b.createBlock(&op->getRegion(0), {}, {scalar, scalar},
-                              {op->getLoc(), op->getLoc()});
-  ReturnOp::create(b, Value(Tensor(b, body->getArgument(0)) +
-                            Tensor(b, body->getArgument(1))));
 }
 
 /// Sums the last dimension of a matrix of each batch, where `mask` holds.
 static Tensor sumWhere(Tensor mask, Tensor rows) {
-  ImplicitLocOpBuilder &b = mask.builder();
-  Shape shape = mask.shape();
-  Tensor terms = mask.choose(rows.broadcast(shape, {0, 2}), 0);
-  auto sum = ReduceOp::create(
-      b, getTensorType({shape[0], shape[1]}, rows.element()), Value(terms),
-      createZero(b, b.getLoc(), rows.element()), b.getDenseI64ArrayAttr(2));
-  addInBody(sum);
-  return {b, sum.getResult(0)};
+  return mask.choose(rows.broadcast(mask.shape(), {0, 2}), 0).sum(2);
 }
 
 /// `stack[indices]`, for a stack of matrices. Indices are clamped.
 static Tensor take(Tensor stack, Tensor indices) {
   ImplicitLocOpBuilder &b = stack.builder();
-  Shape sizes = stack.shape(), shape = indices.shape();
-  int64_t rank = std::ssize(shape);
-  sizes.front() = 1;
-  shape.append({sizes[1], sizes[2]});
-  auto numbers = GatherDimensionNumbersAttr::get(
-      b.getContext(), {rank, rank + 1}, {0}, {}, {}, {0}, rank);
-  return {b, GatherOp::create(b, getTensorType(shape, stack.element()), stack,
-                              indices, numbers, sizes)};
+  return {b, createTake(b, b.getLoc(), stack, indices, /*axis=*/0)};
 }
 
 /// A stack of `count` zero matrices, with `updates` added at `indices`. Those
@@ -70,7 +45,10 @@ static Tensor addAt(const Size &count, Tensor indices, Tensor updates) {
       b.getContext(), {rank, rank + 1}, {0}, {}, {}, {0}, rank);
   auto scatter = ScatterOp::create(b, zeros.getType(), zeros, indices,
                                    Value(updates), numbers);
-  addInBody(scatter);
+  buildBody(b, scatter.getUpdateComputation(), scalarTypesOf({zeros, zeros}),
+            [&](ValueRange x) {
+              return SmallVector<Value>{Tensor(b, x[0]) + Tensor(b, x[1])};
+            });
   return {b, scatter.getResult(0)};
 }
 
@@ -79,10 +57,6 @@ static Tensor dot(Tensor lhs, Tensor rhs, DotDimensionNumbersAttr numbers,
   ImplicitLocOpBuilder &b = lhs.builder();
   return {b, DotGeneralOp::create(b, getTensorType(shape, element), lhs, rhs,
                                   numbers, nullptr, nullptr)};
-}
-
-static Tensor sizeAsIndex(ImplicitLocOpBuilder &b, const Size &size) {
-  return {b, createSize(b, b.getLoc(), size, b.getI64Type())};
 }
 
 namespace {
@@ -99,7 +73,7 @@ static Tiles cutIntoTiles(Tensor sizes, const Size &length) {
   ImplicitLocOpBuilder &b = sizes.builder();
   Size runs = sizes.shape()[0], groups = sizes.shape()[1];
   Size count = groups * 2, height = ceilDiv(length, max(groups, 1));
-  Tensor rows = sizeAsIndex(b, length), step = sizeAsIndex(b, height);
+  Tensor rows = indexOf(b, length), step = indexOf(b, height);
   auto iota = [&](ArrayRef<Size> shape, int64_t dimension) {
     return Tensor::iota(b, shape, b.getI64Type(), dimension);
   };
@@ -149,9 +123,9 @@ Tensor expandRaggedDot(ImplicitLocOpBuilder &b, chlo::RaggedDotOp op) {
   if (product(lhs.shape()) * product(rhs.shape()) * groups == 0)
     return Tensor::splat(b, shape, element, 0);
 
-  Shape outer = sizesAt(lhs, roles.outer);
-  Size runs = product(outer), batches = product(sizesAt(lhs, lhsBatching));
-  Size length = sizesAt(lhs, numbers.getLhsRaggedDimensions()).front();
+  Shape outer = pick(lhs.shape(), roles.outer);
+  Size runs = product(outer), batches = product(pick(lhs.shape(), lhsBatching));
+  Size length = pick(lhs.shape(), numbers.getLhsRaggedDimensions()).front();
   Size runsInBatch = product(ArrayRef(outer).drop_front(lhsBatching.size()));
   if (sizes.shape().size() == 1)
     sizes = sizes.broadcast({runs, groups}, 1);
@@ -169,7 +143,7 @@ Tensor expandRaggedDot(ImplicitLocOpBuilder &b, chlo::RaggedDotOp op) {
                                   kind.drop_front(split), last}),
                 tiles.row);
   };
-  Size columns = product(sizesAt(rhs, roles.rhsFree));
+  Size columns = product(pick(rhs.shape(), roles.rhsFree));
   SmallVector<int64_t> tileDimensions = {0, 1}, placeDimensions = {2, 3};
 
   if (roles.mode == Free) {
@@ -177,7 +151,7 @@ Tensor expandRaggedDot(ImplicitLocOpBuilder &b, chlo::RaggedDotOp op) {
     Tensor right =
         take(regroup(rhs, {join({rhsBatching, numbers.getRhsGroupDimensions()}),
                            rhsContracting, roles.rhsFree}),
-             batch * sizeAsIndex(b, groups) + tiles.group);
+             batch * indexOf(b, groups) + tiles.group);
     Shape products = left.shape();
     products.back() = columns;
     return addAt(runs * length, tiles.row,
@@ -203,7 +177,7 @@ Tensor expandRaggedDot(ImplicitLocOpBuilder &b, chlo::RaggedDotOp op) {
                                placeDimensions),
                     {runs, groups * 2, left.shape().back(), columns},
                     isNarrow ? b.getF32Type() : element);
-  return addAt(groups * batches, tiles.group * sizeAsIndex(b, batches) + batch,
+  return addAt(groups * batches, tiles.group * indexOf(b, batches) + batch,
                sums)
       .convert(element)
       .reshape(shape);

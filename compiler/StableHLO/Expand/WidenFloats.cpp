@@ -1,5 +1,5 @@
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/IR/Ops.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -15,18 +15,13 @@ static bool keepsTypes(Operation *op) {
              LibraryCallOp, ReinterpretOp>(op);
 }
 
-static bool isNarrowFloat(Type tensor) {
+static bool isNarrowFloat(Value tensor) {
   Type element = getElementTypeOrSelf(tensor);
   return isa<FloatType>(element) && !element.isF64();
 }
 
-/// What `op` gives: its results, and the arguments of its regions.
 static SmallVector<Value> narrowValuesOf(Operation *op) {
-  SmallVector<Value> values = op->getResults();
-  for (Region &region : op->getRegions())
-    llvm::append_range(values, region.getArguments());
-  llvm::erase_if(values, [](Value x) { return !isNarrowFloat(x.getType()); });
-  return values;
+  return llvm::filter_to_vector(valuesDefinedBy(op), isNarrowFloat);
 }
 
 namespace {
@@ -37,14 +32,14 @@ struct WidenFloatsPass : impl::WidenFloatsPassBase<WidenFloatsPass> {
     getOperation()->walk([&](Operation *op) {
       (keepsTypes(op) ? kept : widened).append(narrowValuesOf(op));
       for (OpOperand &use : op->getOpOperands())
-        if (keepsTypes(op) && isNarrowFloat(use.get().getType()))
+        if (keepsTypes(op) && isNarrowFloat(use.get()))
           narrowUses.emplace_back(&use, getElementTypeOrSelf(use.get()));
     });
 
     OpBuilder builder(&getContext());
     Type wide = builder.getF64Type();
     for (Value value : widened)
-      value.setType(getTensorType(shapeOf(value), wide));
+      setElement(value, wide);
     for (Value value : kept) {
       builder.setInsertionPointAfterValue(value);
       auto convert = ConvertOp::create(builder, value.getLoc(), value, wide);

@@ -1,6 +1,7 @@
 // The shape rules of the CHLO ops that are not elementwise.
 
 #include "StableHLO/CHLO/Chlo.h"
+#include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/ShapeRules.h"
 #include "StableHLO/Shapes/SizeAnalysis.h"
 
@@ -57,12 +58,9 @@ static Shape raggedShape(chlo::RaggedDotOp op, MutableArrayRef<Shape> operands,
   Shape shape;
   if (roles.mode == chlo::RaggedRoles::Mode::Contracting)
     shape.push_back(sizes.back());
-  for (int64_t i : numbers.getLhsBatchingDimensions())
-    shape.push_back(lhs[i]);
-  for (int64_t i : roles.lhsFree)
-    shape.push_back(lhs[i]);
-  for (int64_t i : roles.rhsFree)
-    shape.push_back(rhs[i]);
+  shape.append(pick(lhs, numbers.getLhsBatchingDimensions()));
+  shape.append(pick(lhs, roles.lhsFree));
+  shape.append(pick(rhs, roles.rhsFree));
   return shape;
 }
 

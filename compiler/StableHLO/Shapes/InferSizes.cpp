@@ -1,8 +1,8 @@
 #include "Sizes/Maximum.h"
-#include "StableHLO/Builders/Builders.h"
 #include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Shapes/LocalSizes.h"
 #include "StableHLO/Shapes/Passes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Solution.h"
 #include "StableHLO/Shapes/StaticTwins.h"
 #include "format/CallingConvention.h"
@@ -14,10 +14,6 @@ namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_INFERSIZESPASS
 #include "StableHLO/Shapes/Passes.h.inc"
-
-static void setShape(Value value, ArrayRef<Size> shape) {
-  value.setType(getTensorType(shape, getElementTypeOrSelf(value)));
-}
 
 static bool isSpent(Operation *op) {
   auto call = dyn_cast<CustomCallOp>(op);
@@ -106,10 +102,7 @@ static void rewrite(func::FuncOp function, const SizeAnalysis &analysis,
     }
   }
   confineLocalSizes(function, varying, ranges);
-
-  Block &body = function.front();
-  function.setType(rewriter.getFunctionType(
-      body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
+  updateSignature(function);
 }
 
 namespace {

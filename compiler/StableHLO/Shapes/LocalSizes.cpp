@@ -4,6 +4,7 @@
 #include "StableHLO/Builders/ShapeOperands.h"
 #include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/IR/EntryAttributes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/ValueRanges.h"
 #include "mlir/IR/Dominance.h"
 
@@ -189,9 +190,9 @@ void Confiner::pack(OpOperand &use, const Size &capacity) const {
   OpBuilder b(use.getOwner());
   Location location = use.get().getLoc();
   Size count = product(shapeOf(use.get()));
-  use.set(createPad(b, location, createReshape(b, location, use.get(), count),
-                    createZero(b, location, getElementTypeOrSelf(use.get())),
-                    {{0}, {capacity - count}, {0}}, ranges));
+  use.set(createZeroPad(b, location,
+                        createReshape(b, location, use.get(), count),
+                        {{0}, {capacity - count}, {0}}, ranges));
 }
 
 /// `values` still have their types with local symbols.
@@ -207,7 +208,7 @@ void Confiner::unpack(ImplicitLocOpBuilder &b, ValueRange values,
       sizes = sizes.drop_front();
     }
     auto uses = llvm::to_vector(llvm::make_pointer_range(value.getUses()));
-    value.setType(getTensorType(capacity, getElementTypeOrSelf(value)));
+    setShape(value, capacity);
     Value used = createSlice(b, b.getLoc(), value, {0}, product(shape));
     used = createReshape(b, b.getLoc(), used, shape);
     for (OpOperand *use : uses)
@@ -263,16 +264,9 @@ void Confiner::confine(Operation *op) {
     unpack(b, block.getArguments(), block.getArguments().take_back(scalars));
   }
 
-  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
-                       op->getResultTypes());
-  state.addTypes(sizeTypes);
-  for (Region &region : op->getRegions())
-    state.addRegion()->takeBody(region);
-  b.setInsertionPoint(op);
-  Operation *wide = b.create(state);
-  op->replaceAllUsesWith(wide->getResults().drop_back(scalars));
+  Operation *wide = appendResults(op, sizeTypes);
+  b.setInsertionPointAfter(wide);
   unpack(b, wide->getResults(), wide->getResults().take_back(scalars));
-  op->erase();
 }
 
 void Confiner::confineResults(func::FuncOp function) {

@@ -3,6 +3,7 @@
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/CHLO/Chlo.h"
 #include "StableHLO/Shapes/CompoundShapes.h"
+#include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/Windows.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -35,19 +36,6 @@ Shape refineShape(Operation *origin, Shape shape, Type declared,
       if (ShapedType::isStatic(limit) && requirements.getRanges().isLocal(size))
         requirements.atMost(origin, size, limit, "a size within its bound");
   return shape;
-}
-
-/// The dimensions below `rank` that are in neither list.
-static SmallVector<int64_t> otherDimensions(size_t rank, ArrayRef<int64_t> a,
-                                            ArrayRef<int64_t> b = {}) {
-  return llvm::filter_to_vector(llvm::seq<int64_t>(rank), [&](int64_t i) {
-    return !llvm::is_contained(a, i) && !llvm::is_contained(b, i);
-  });
-}
-
-static Shape pick(ArrayRef<Size> shape, ArrayRef<int64_t> dimensions) {
-  return llvm::map_to_vector<4>(dimensions,
-                                [&](int64_t i) { return shape[i]; });
 }
 
 namespace {
@@ -366,10 +354,7 @@ private:
                         std::ssize(numbers.getScatterDimsToOperandDims()));
     unifyPairs(indices, batch, updates,
                otherDimensions(updates.size(), windows), "indices and updates");
-    for (auto [window, i] :
-         llvm::zip(windows, otherDimensions(input.size(),
-                                            numbers.getInsertedWindowDims(),
-                                            numbers.getInputBatchingDims())))
+    for (auto [window, i] : llvm::zip(windows, spannedDimensions(typed)))
       requireInside(updates[window], input[i], i);
     unifyOperands(count + 1, count);
     return unifyOperands(0, count);

@@ -2,6 +2,7 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/IR/CustomCalls.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Scans.h"
 #include "StableHLO/Shapes/TopK.h"
 #include "mlir/IR/PatternMatch.h"
@@ -80,10 +81,8 @@ public:
 
   void replace(DynamicConvOp op) {
     SymbolicWindow window = windowOf(op, shapeOf(op.getRhs()), known).value();
-    Value zero =
-        createZero(rewriter, location, getElementTypeOrSelf(op.getLhs()));
-    Value input = createPad(rewriter, location, op.getLhs(), zero,
-                            window.paddingOf(op.getLhs(), ranges), ranges);
+    Value input = createZeroPad(rewriter, location, op.getLhs(),
+                                window.paddingOf(op.getLhs(), ranges), ranges);
     rewriter.replaceOpWithNewOp<ConvolutionOp>(
         op, op.getType(), input, op.getRhs(), op.getWindowStridesAttr(),
         /*padding=*/nullptr, /*lhs_dilation=*/nullptr, op.getRhsDilationAttr(),
@@ -186,7 +185,7 @@ private:
           createWindowIndices({counts[i], window.sizes[i]},
                               {window.strides[i], window.dilations[i]});
       for (Value &input : gathered)
-        input = take(input, indices, i);
+        input = createTake(rewriter, location, input, indices, i);
       for (int64_t &dimension : reduced)
         ++dimension;
       reduced.insert(reduced.begin(), i + 1);
@@ -208,23 +207,6 @@ private:
     };
     Value rows = along(0);
     return AddOp::create(rewriter, location, rows, along(1));
-  }
-
-  /// Replaces dimension `axis` of `input` by the two of `indices`.
-  Value take(Value input, Value indices, int64_t axis) {
-    Shape sizes = shapeOf(input), shape = sizes, matrix = shapeOf(indices);
-    sizes[axis] = 1;
-    shape[axis] = matrix[1];
-    shape.insert(shape.begin() + axis, matrix[0]);
-    auto offsets = llvm::filter_to_vector(
-        llvm::seq<int64_t>(shape.size()),
-        [&](int64_t i) { return i != axis && i != axis + 1; });
-    auto numbers = GatherDimensionNumbersAttr::get(
-        rewriter.getContext(), offsets, /*collapsed_slice_dims=*/axis, {}, {},
-        /*start_index_map=*/axis, /*index_vector_dim=*/2);
-    return GatherOp::create(rewriter, location,
-                            getTensorType(shape, getElementTypeOrSelf(input)),
-                            input, indices, numbers, sizes);
   }
 
   IRRewriter rewriter;

@@ -1,6 +1,7 @@
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Shapes/Passes.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -48,10 +49,7 @@ public:
   LogicalResult verify(Operation *op) {
     if (failed(verifyKind(op)))
       return failure();
-    SmallVector<Value> values = op->getResults();
-    for (Region &region : op->getRegions())
-      llvm::append_range(values, region.getArguments());
-    for (Value value : values)
+    for (Value value : valuesDefinedBy(op))
       if (verified.insert(value.getType()).second &&
           failed(verifyType(value.getType(), op->getLoc())))
         return failure();

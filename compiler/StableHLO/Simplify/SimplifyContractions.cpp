@@ -1,5 +1,6 @@
 // Absorbs transposes into the dimension numbers of contractions.
 
+#include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;
@@ -37,10 +38,8 @@ static void appendFreePlaces(SmallVectorImpl<int64_t> &places,
                              const Untransposed &operand,
                              ArrayRef<int64_t> batching,
                              ArrayRef<int64_t> contracting) {
-  SmallVector<int64_t> free;
-  for (int64_t i : llvm::seq<int64_t>(operand.permutation.size()))
-    if (!llvm::is_contained(batching, i) && !llvm::is_contained(contracting, i))
-      free.push_back(operand(i));
+  SmallVector<int64_t> free = operand(
+      otherDimensions(operand.permutation.size(), batching, contracting));
   int64_t first = std::ssize(places);
   for (int64_t dimension : free)
     places.push_back(first + llvm::count_if(free, [&](int64_t other) {

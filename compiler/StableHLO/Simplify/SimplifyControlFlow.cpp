@@ -1,9 +1,9 @@
 // Branches, the values that loops carry, and loop invariants.
 
 #include "StableHLO/IR/CustomCalls.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
@@ -31,13 +31,6 @@ static LogicalResult takeKnownBranch(CaseOp op, PatternRewriter &rewriter) {
 
 void addBranchPatterns(RewritePatternSet &patterns) {
   patterns.add(takeKnownBranch);
-}
-
-/// Its operands, and what its regions use from outside.
-static llvm::SetVector<Value> inputsOf(Operation *op) {
-  llvm::SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  return inputs;
 }
 
 /// Leaves no use of a value that never changes, or always equals an earlier

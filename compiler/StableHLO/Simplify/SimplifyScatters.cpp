@@ -1,9 +1,9 @@
 // Scatters that are really something simpler.
 
-#include "StableHLO/Simplify/Simplify.h"
-
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Shapes/Rewriting.h"
+#include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;
 
@@ -115,9 +115,7 @@ private:
                        ((source >= 0) & (source < size(length))));
     Padding margins(window.size());
     margins.low[dimension] = margins.high[dimension] = length;
-    Value padded =
-        createPad(b, b.getLoc(), update,
-                  createZero(b, b.getLoc(), update.element()), margins, ranges);
+    Value padded = createZeroPad(b, b.getLoc(), update, margins, ranges);
     SmallVector<Value> starts(window.size(), size(0));
     starts[dimension] = shift + size(length);
     update = {b, DynamicSliceOp::create(b, Value(update).getType(), padded,

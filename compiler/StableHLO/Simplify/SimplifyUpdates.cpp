@@ -3,6 +3,7 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 
@@ -199,9 +200,7 @@ static Value replaceMostOfIt(DynamicUpdateSliceOp op, OpBuilder &builder,
   }
   ImplicitLocOpBuilder b(op.getLoc(), builder);
   auto pad = [&](Value inner) -> Tensor {
-    return {b, createPad(b, b.getLoc(), inner,
-                         createZero(b, b.getLoc(), getElementTypeOrSelf(inner)),
-                         margins, ranges)};
+    return {b, createZeroPad(b, b.getLoc(), inner, margins, ranges)};
   };
   Tensor inside = pad(Tensor::splat(b, part, b.getI1Type(), 1));
   return inside.choose(pad(op.getUpdate()), Tensor(b, op.getOperand()));

@@ -1,0 +1,75 @@
+#include "StableHLO/Shapes/Rewriting.h"
+
+#include "StableHLO/Shapes/Dimensions.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace plait::stablehlo {
+
+SetVector<Value> inputsOf(Operation *op) {
+  SetVector<Value> inputs(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  return inputs;
+}
+
+SmallVector<Value> valuesDefinedBy(Operation *op) {
+  SmallVector<Value> values = op->getResults();
+  for (Region &region : op->getRegions())
+    llvm::append_range(values, region.getArguments());
+  return values;
+}
+
+void setShape(Value tensor, ArrayRef<Size> shape) {
+  tensor.setType(getTensorType(shape, getElementTypeOrSelf(tensor)));
+}
+
+void setElement(Value tensor, Type element) {
+  tensor.setType(getTensorType(shapeOf(tensor), element));
+}
+
+void updateSignature(func::FuncOp function) {
+  Block &body = function.front();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     body.back().getOperandTypes()));
+}
+
+Operation *appendResults(Operation *op, TypeRange types) {
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
+                       op->getResultTypes(), op->getAttrs());
+  state.addTypes(types);
+  for (Region &region : op->getRegions())
+    state.addRegion()->takeBody(region);
+  IRRewriter rewriter(op);
+  Operation *wide = rewriter.create(state);
+  rewriter.replaceOp(op, wide->getResults().drop_back(types.size()));
+  return wide;
+}
+
+Value createZeroPad(OpBuilder &builder, Location location, Value operand,
+                    const Padding &padding, const Ranges &ranges) {
+  if (padding.isEmpty())
+    return operand;
+  Value zero = createZero(builder, location, getElementTypeOrSelf(operand));
+  return createPad(builder, location, operand, zero, padding, ranges);
+}
+
+Value createTake(OpBuilder &builder, Location location, Value operand,
+                 Value indices, int64_t axis) {
+  Shape sizes = shapeOf(operand), shape = sizes, places = shapeOf(indices);
+  int64_t rank = std::ssize(places);
+  sizes[axis] = 1;
+  shape.insert(shape.erase(shape.begin() + axis), places.begin(), places.end());
+  auto taken = llvm::to_vector(llvm::seq(axis, axis + rank));
+  auto numbers = GatherDimensionNumbersAttr::get(
+      builder.getContext(), otherDimensions(shape.size(), taken),
+      /*collapsed_slice_dims=*/axis, {}, {},
+      /*start_index_map=*/axis, /*index_vector_dim=*/rank);
+  return GatherOp::create(builder, location,
+                          getTensorType(shape, getElementTypeOrSelf(operand)),
+                          operand, indices, numbers, sizes);
+}
+
+} // namespace plait::stablehlo

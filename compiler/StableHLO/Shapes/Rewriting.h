@@ -1,0 +1,34 @@
+// Steps that the passes share once types carry their sizes.
+
+#pragma once
+
+#include "StableHLO/Builders/Builders.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace plait::stablehlo {
+
+/// The operands of `op`, and what its regions use from outside.
+llvm::SetVector<mlir::Value> inputsOf(mlir::Operation *op);
+/// The results of `op`, and the arguments of its regions.
+llvm::SmallVector<mlir::Value> valuesDefinedBy(mlir::Operation *op);
+
+/// These change a tensor's type in place, and leave its users to the caller.
+void setShape(mlir::Value tensor, llvm::ArrayRef<Size> shape);
+void setElement(mlir::Value tensor, mlir::Type element);
+/// Gives `function` the types that its body now takes and returns.
+void updateSignature(mlir::func::FuncOp function);
+
+/// Replaces a loop or a branch by one with the same operands and regions, and
+/// further results.
+mlir::Operation *appendResults(mlir::Operation *op, mlir::TypeRange types);
+
+/// Returns its operand where the padding is empty.
+mlir::Value createZeroPad(mlir::OpBuilder &builder, mlir::Location location,
+                          mlir::Value operand, const Padding &padding,
+                          const Ranges &ranges);
+/// A gather that puts the dimensions of `indices` in place of `axis`.
+mlir::Value createTake(mlir::OpBuilder &builder, mlir::Location location,
+                       mlir::Value operand, mlir::Value indices, int64_t axis);
+
+} // namespace plait::stablehlo
