@@ -2,6 +2,7 @@
 
 #include "StableHLO/CHLO/Chlo.h"
 #include "StableHLO/Shapes/Dimensions.h"
+#include "StableHLO/Shapes/RuleContext.h"
 #include "StableHLO/Shapes/ShapeRules.h"
 #include "StableHLO/Shapes/SizeAnalysis.h"
 
@@ -11,11 +12,11 @@ namespace plait::stablehlo {
 
 /// As in `dynamic_broadcast_in_dim`, a dimension is repeated only if it is
 /// known to be 1.
-static Shape broadcastShape(Operation *op, MutableArrayRef<Shape> operands,
-                            Requirements &require) {
-  Shape shape(cast<ShapedType>(op->getResult(0).getType()).getRank(), 1);
+static Shape broadcastShape(RuleContext &context) {
+  Operation *op = context.op;
+  Shape shape(context.declared.getRank(), 1);
   SmallVector<SmallVector<Size *>> copied(shape.size());
-  for (auto [operand, own] : llvm::zip(op->getOpOperands(), operands))
+  for (auto [operand, own] : llvm::zip(op->getOpOperands(), context.operands))
     for (auto [size, dimension] :
          llvm::zip(own, chlo::broadcastDimensionsOf(operand)))
       if (size != 1)
@@ -26,34 +27,31 @@ static Shape broadcastShape(Operation *op, MutableArrayRef<Shape> operands,
       if (common == 1 || size->constant())
         common = *size;
     for (Size *size : sizes) {
-      require.equal(op, *size, common,
-                    "equal sizes in dimension " + Twine(dimension),
-                    Requirement::Kind::ProbablyZero);
+      context.require.equal(op, *size, common,
+                            "equal sizes in dimension " + Twine(dimension),
+                            Requirement::Kind::ProbablyZero);
       *size = common;
     }
   }
   return shape;
 }
 
-static Shape raggedShape(chlo::RaggedDotOp op, MutableArrayRef<Shape> operands,
-                         Requirements &require) {
+static Shape raggedShape(RuleContext &context, chlo::RaggedDotOp op) {
   chlo::RaggedDotDimensionNumbersAttr numbers =
       op.getRaggedDotDimensionNumbers();
   chlo::RaggedRoles roles = op.getRoles();
-  Shape &lhs = operands[0], &rhs = operands[1], &sizes = operands[2];
-  auto unify = [&](Size &a, Size &b, StringRef what) {
-    require.unify(op, {&a, &b}, "equal sizes in its " + what);
-  };
-  for (auto [i, size] : llvm::zip(roles.outer, llvm::drop_end(sizes)))
-    unify(lhs[i], size, "lhs and group sizes");
-  for (auto [i, j] : llvm::zip(numbers.getLhsBatchingDimensions(),
-                               numbers.getRhsBatchingDimensions()))
-    unify(lhs[i], rhs[j], "batching dimensions");
-  for (auto [i, j] : llvm::zip(numbers.getLhsContractingDimensions(),
-                               numbers.getRhsContractingDimensions()))
-    unify(lhs[i], rhs[j], "contracting dimensions");
-  for (int64_t i : numbers.getRhsGroupDimensions())
-    unify(rhs[i], sizes.back(), "numbers of groups");
+  Shape &lhs = context.operands[0], &rhs = context.operands[1];
+  Shape &sizes = context.operands[2];
+  int64_t last = std::ssize(sizes) - 1;
+  context.unifyPairs(lhs, roles.outer, sizes, llvm::to_vector(llvm::seq(last)),
+                     "lhs and group sizes");
+  context.unifyPairs(lhs, numbers.getLhsBatchingDimensions(), rhs,
+                     numbers.getRhsBatchingDimensions(), "batching dimensions");
+  context.unifyPairs(lhs, numbers.getLhsContractingDimensions(), rhs,
+                     numbers.getRhsContractingDimensions(),
+                     "contracting dimensions");
+  context.unifyPairs(rhs, numbers.getRhsGroupDimensions(), sizes, last,
+                     "numbers of groups");
 
   Shape shape;
   if (roles.mode == chlo::RaggedRoles::Mode::Contracting)
@@ -64,19 +62,19 @@ static Shape raggedShape(chlo::RaggedDotOp op, MutableArrayRef<Shape> operands,
   return shape;
 }
 
-Shape inferChloShape(Operation *op, MutableArrayRef<Shape> operands,
-                     Requirements &require) {
+Shape inferChloShape(RuleContext &context) {
+  Operation *op = context.op;
   if (auto constant = dyn_cast<chlo::ConstantOp>(op))
     return shapeOf(constant);
   if (auto dot = dyn_cast<chlo::RaggedDotOp>(op))
-    return raggedShape(dot, operands, require);
+    return raggedShape(context, dot);
   auto top = dyn_cast<chlo::TopKOp>(op);
   if (!top)
-    return broadcastShape(op, operands, require);
-  Shape shape = operands[0];
+    return broadcastShape(context);
+  Shape shape = context.operands[0];
   Size k = top.getKAttr().getInt();
-  require.atMost(op, k, std::exchange(shape.back(), k),
-                 "rows of at least k elements");
+  context.require.atMost(op, k, std::exchange(shape.back(), k),
+                         "rows of at least k elements");
   return shape;
 }
 

@@ -1,24 +1,23 @@
-#include "StableHLO/IR/Processes.h"
+// The shape rules of the ops by which ranks communicate.
+
 #include "StableHLO/Shapes/IntegerArithmetic.h"
-#include "StableHLO/Shapes/ShapeRules.h"
+#include "StableHLO/Shapes/RuleContext.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
 
-std::optional<SmallVector<Shape>>
-inferCollectiveShapes(Operation *op, ArrayRef<Shape> operands,
-                      Requirements &requirements) {
-  if (!isCollective(op) && !isa<ShardOp, UnshardOp>(op))
-    return std::nullopt;
-  SmallVector<Shape> shapes(operands.take_front(op->getNumResults()));
+Shapes inferCollectiveShapes(RuleContext &context) {
+  Operation *op = context.op;
+  Shapes shapes(context.operands.take_front(op->getNumResults()));
   auto split = [&](size_t dimension, int64_t parts) {
     for (Shape &shape : shapes) {
-      Size part = divide(shape[dimension], parts, requirements.getRanges());
-      requirements.equal(op, shape[dimension], part * parts,
-                         "a multiple of " + Twine(parts) + " in dimension " +
-                             Twine(dimension) + ", to divide it among ranks");
+      Size part = divide(shape[dimension], parts, context.ranges);
+      context.require.equal(op, shape[dimension], part * parts,
+                            "a multiple of " + Twine(parts) + " in dimension " +
+                                Twine(dimension) +
+                                ", to divide it among ranks");
       shape[dimension] = part;
     }
   };

@@ -266,8 +266,9 @@ const Family *findFamily(StringRef name) {
 struct Request {
   const Family *family = nullptr;
   DictionaryAttr config = nullptr;
-  /// An op that is not one of those calls may leave out `info`.
+  /// Whether the op is one of those calls, and so has their layouts.
   bool isLapacksOwn = false;
+  /// Whether the op leaves out the routine's last result.
   bool lacksInfo = false;
   /// If the op names the routine, with its type.
   StringRef routine = "";
@@ -306,7 +307,10 @@ Request requestOf(CustomCallOp call) {
     return {.family = findFamily("gtsv_perturbed"), .isLapacksOwn = true};
   if (!target.consume_front("lapack_") || !target.consume_back("_ffi"))
     return {};
-  return {findFamily(target.substr(1)), config, true, false, target};
+  return {.family = findFamily(target.substr(1)),
+          .config = config,
+          .isLapacksOwn = true,
+          .routine = target};
 }
 
 Request requestOf(Operation *op) {
@@ -415,7 +419,7 @@ inferLapackShapes(Operation *op, ArrayRef<Shape> operands,
         requirements.equal(op, size, wanted,
                            "the size that it states for result " +
                                Twine(number));
-      requirements.atMost(op, 0, wanted, "sizes that are not negative");
+      requirements.nonNegative(op, wanted);
       size = wanted;
     }
     shapes.push_back(shape);

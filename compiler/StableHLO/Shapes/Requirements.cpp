@@ -41,6 +41,11 @@ void Requirements::atMost(Operation *origin, const Size &a, const Size &b,
   add(origin, {Requirement::Kind::NonNegative, b - a, message, {a, b}});
 }
 
+void Requirements::nonNegative(Operation *origin, ArrayRef<Size> sizes) {
+  for (const Size &size : sizes)
+    atMost(origin, 0, size, "sizes that are not negative");
+}
+
 void Requirements::equal(Operation *origin, const Size &a, const Size &b,
                          const Twine &what, Requirement::Kind kind) {
   if (a == b)

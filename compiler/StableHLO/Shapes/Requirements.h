@@ -17,6 +17,7 @@ public:
   void add(mlir::Operation *origin, Requirement requirement);
   void atMost(mlir::Operation *origin, const Size &a, const Size &b,
               const llvm::Twine &what);
+  void nonNegative(mlir::Operation *origin, llvm::ArrayRef<Size> sizes);
   void equal(mlir::Operation *origin, const Size &a, const Size &b,
              const llvm::Twine &what,
              Requirement::Kind kind = Requirement::Kind::Zero);

@@ -1,11 +1,11 @@
 #include "StableHLO/Shapes/ShapeRules.h"
 
-#include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Builders.h"
 #include "StableHLO/CHLO/Chlo.h"
-#include "StableHLO/Shapes/CompoundShapes.h"
+#include "StableHLO/IR/Processes.h"
 #include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
-#include "StableHLO/Shapes/Windows.h"
+#include "StableHLO/Shapes/RuleContext.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -13,14 +13,6 @@ using llvm::createStringError;
 using llvm::Expected;
 
 namespace plait::stablehlo {
-
-Expected<Shape> statedShapeOf(OpResult result) {
-  auto type = cast<ShapedType>(result.getType());
-  if (!type.hasStaticShape())
-    return createStringError(result.getOwner()->getName().getStringRef() +
-                             " needs a result type with a static shape");
-  return Shape(type.getShape());
-}
 
 Shape refineShape(Operation *origin, Shape shape, Type declared,
                   Requirements &requirements) {
@@ -39,31 +31,22 @@ Shape refineShape(Operation *origin, Shape shape, Type declared,
 }
 
 namespace {
-/// For the ops whose results all have one shape.
-class Rules {
+/// For the ops that compute on elements or move them.
+class CoreRules : RuleContext {
 public:
-  Rules(Operation *op, MutableArrayRef<Shape> operands,
-        const KnownValues &known, Requirements &requirements)
-      : op(op), operands(operands), known(known), require(requirements),
-        ranges(requirements.getRanges()),
-        declared(cast<RankedTensorType>(op->getResult(0).getType())) {}
+  explicit CoreRules(const RuleContext &context) : RuleContext(context) {}
 
   Expected<Shape> infer() {
     if (op->hasTrait<Elementwise>())
       return elementwise();
-    if (isa<chlo::ChloDialect>(op->getDialect()))
-      return inferChloShape(op, operands, require);
     return TypeSwitch<Operation *, Expected<Shape>>(op)
         .Case<ConstantOp, SizeOp, GetDimensionSizeOp, IotaOp, PartitionIdOp,
               ReceiveOp, ReplicaIdOp>([&](auto) { return statedShape(); })
         .Case([&](DynamicIotaOp) { return shapeIn(0); })
-        .Case([&](SetDimensionSizeOp typed) { return rule(typed); })
         .Case([&](RngOp) { return shapeIn(2); })
         .Case<MapOp, SortOp>(
             [&](auto) { return unifyOperands(0, operands.size()); })
-        .Case([&](SelectAndScatterOp typed) { return rule(typed); })
         .Case([&](ReverseOp) { return operands[0]; })
-        .Case([&](FftOp typed) { return rule(typed); })
         .Case([&](TransposeOp transpose) {
           return pick(operands[0], transpose.getPermutation());
         })
@@ -79,8 +62,8 @@ public:
         })
         .Case<BitcastConvertOp, SliceOp, RealDynamicSliceOp, DynamicSliceOp,
               DynamicUpdateSliceOp, PadOp, DynamicPadOp, ConcatenateOp,
-              GatherOp, DynamicGatherOp, ScatterOp, ReduceOp, ReduceWindowOp,
-              DotGeneralOp, ConvolutionOp, DynamicConvOp, CustomCallOp>(
+              GatherOp, DynamicGatherOp, ScatterOp, ReduceOp, DotGeneralOp,
+              SetDimensionSizeOp, FftOp>(
             [&](auto typed) { return rule(typed); })
         .Default([&](Operation *) {
           return createStringError(op->getName().getStringRef() +
@@ -89,16 +72,6 @@ public:
   }
 
 private:
-  llvm::Error dependsOnData() const {
-    return createStringError(
-        "the sizes of " + op->getName().getStringRef() +
-        " must come in a tensor of fixed shape, with one for each dimension");
-  }
-
-  Expected<Shape> statedShape() const {
-    return statedShapeOf(op->getResult(0));
-  }
-
   /// The `count` values of an operand.
   std::optional<Shape> valuesIn(unsigned operand, size_t count) const {
     std::optional<Shape> values = known.lookupAll(op->getOperand(operand));
@@ -112,31 +85,6 @@ private:
     return nonNegative(refineShape(op, *shape, declared, require));
   }
 
-  Shape nonNegative(Shape shape) {
-    for (const Size &size : shape)
-      require.atMost(op, 0, size, "sizes that are not negative");
-    return shape;
-  }
-
-  /// Makes the shapes identical, apart from dimension `except`.
-  void unifyShapes(ArrayRef<Shape *> shapes, int64_t except = -1) {
-    for (int64_t i : otherDimensions(shapes.front()->size(), except))
-      require.unify(op,
-                    llvm::map_to_vector(
-                        shapes, [&](Shape *shape) { return &(*shape)[i]; }),
-                    "equal sizes in dimension " + Twine(i));
-  }
-  const Shape &unifyOperands(size_t first, size_t count, int64_t except = -1) {
-    unifyShapes(
-        llvm::to_vector(llvm::make_pointer_range(operands.slice(first, count))),
-        except);
-    return operands[first];
-  }
-  void unifyPairs(Shape &a, ArrayRef<int64_t> inA, Shape &b,
-                  ArrayRef<int64_t> inB, StringRef what) {
-    for (auto [i, j] : llvm::zip(inA, inB))
-      require.unify(op, {&a[i], &b[j]}, "equal sizes in its " + what);
-  }
   void requireInside(const Size &size, const Size &limit, size_t dimension) {
     require.atMost(op, size, limit,
                    "a slice within dimension " + Twine(dimension));
@@ -365,54 +313,6 @@ private:
     return pick(input, otherDimensions(input.size(), typed.getDimensions()));
   }
 
-  Shape countWindows(const SymbolicWindow &window) {
-    nonNegative(window.padding.interior);
-    return window.countIn(window.padding.applyTo(operands[0], ranges), ranges);
-  }
-
-  Shape rule(ReduceWindowOp typed) {
-    unifyOperands(0, typed.getInputs().size());
-    return countWindows(windowOf(typed));
-  }
-
-  Shape rule(SelectAndScatterOp typed) {
-    for (auto [source, windows] :
-         llvm::zip(operands[1], countWindows(windowOf(typed)))) {
-      require.equal(op, source, windows, "one source element for each window");
-      source = windows;
-    }
-    return operands[0];
-  }
-
-  Expected<Shape> rule(CustomCallOp call) {
-    unsigned count = countWindowInputs(call);
-    auto hasResultRank = [&](const Shape &input) {
-      return std::ssize(input) == declared.getRank();
-    };
-    if (count == 0 || !llvm::all_of(operands.take_front(count), hasResultRank))
-      return createStringError("the custom call '" + call.getCallTargetName() +
-                               "' is unknown; if you have a handler for it, "
-                               "name it in the option custom-call");
-    std::optional<SymbolicWindow> window = windowOf(call, known);
-    if (!window)
-      return dependsOnData();
-    for (const Size &size :
-         llvm::concat<Size>(window->sizes, window->strides, window->dilations))
-      require.atMost(op, 1, size, "positive windows, strides and dilations");
-    SmallVector<Type> scalars = scalarTypesOf(call.getResults());
-    SmallVector<Type> pairs = scalars;
-    pairs.append(scalars);
-    if (scalarTypesOf(call.getOperands().take_front(count)) != scalars ||
-        call.getOperands().slice(count, count).getTypes() != TypeRange(scalars))
-      return createStringError("the custom call '" + call.getCallTargetName() +
-                               "' needs inputs and rank-0 initial values of "
-                               "its results' element types");
-    if (llvm::Error error = checkCalledBody(call, pairs, scalars))
-      return error;
-    unifyOperands(0, count);
-    return countWindows(*window);
-  }
-
   Shape rule(DotGeneralOp typed) {
     DotDimensionNumbersAttr numbers = typed.getDotDimensionNumbers();
     Shape &lhs = operands[0], &rhs = operands[1];
@@ -441,70 +341,32 @@ private:
     unifyShapes({givesSignal ? &spectrum : &signal, &operands[0]});
     return givesSignal ? signal : spectrum;
   }
-
-  Size divideIntoGroups(const Size &size, int64_t groups, StringRef what) {
-    Size perGroup = divide(size, groups, ranges);
-    require.equal(op, size, perGroup * groups, "whole groups of " + what);
-    return perGroup;
-  }
-
-  template <typename Op>
-  Shape convolve(Op typed, const SymbolicWindow &window) {
-    ConvDimensionNumbersAttr layouts = typed.getDimensionNumbers();
-    Shape &input = operands[0], &kernel = operands[1];
-    auto featureGroups = static_cast<int64_t>(typed.getFeatureGroupCount());
-    auto batchGroups = static_cast<int64_t>(typed.getBatchGroupCount());
-    Size &features = input[layouts.getInputFeatureDimension()];
-    Size expected =
-        kernel[layouts.getKernelInputFeatureDimension()] * featureGroups;
-    require.unify(op, {&expected, &features},
-                  "as many input features as its kernel has");
-    const Size &outputs = kernel[layouts.getKernelOutputFeatureDimension()];
-    divideIntoGroups(outputs, featureGroups, "output features");
-    divideIntoGroups(outputs, batchGroups, "output features");
-
-    Shape shape(input.size()), counts = countWindows(window);
-    shape[layouts.getOutputFeatureDimension()] = outputs;
-    shape[layouts.getOutputBatchDimension()] = divideIntoGroups(
-        input[layouts.getInputBatchDimension()], batchGroups, "batch entries");
-    for (auto [to, from] : llvm::zip(layouts.getOutputSpatialDimensions(),
-                                     layouts.getInputSpatialDimensions()))
-      shape[to] = counts[from];
-    return shape;
-  }
-
-  Shape rule(ConvolutionOp typed) {
-    return convolve(typed, windowOf(typed, operands[1]));
-  }
-
-  Expected<Shape> rule(DynamicConvOp typed) {
-    std::optional<SymbolicWindow> window = windowOf(typed, operands[1], known);
-    if (!window)
-      return dependsOnData();
-    return convolve(typed, *window);
-  }
-
-  Operation *op;
-  MutableArrayRef<Shape> operands;
-  const KnownValues &known;
-  Requirements &require;
-  const Ranges &ranges;
-  RankedTensorType declared;
 };
 } // namespace
 
-Expected<SmallVector<Shape>> inferShapes(Operation *op,
-                                         MutableArrayRef<Shape> operands,
-                                         const KnownValues &known,
-                                         Requirements &requirements) {
+Expected<Shapes> inferShapes(Operation *op, MutableArrayRef<Shape> operands,
+                             const KnownValues &known,
+                             Requirements &requirements) {
+  RuleContext context(op, operands, known, requirements);
   if (isCompound(op))
-    return inferCompoundShapes(op, operands, known, requirements);
-  if (auto shapes = inferCollectiveShapes(op, operands, requirements))
-    return *shapes;
-  Expected<Shape> shape = Rules(op, operands, known, requirements).infer();
+    return inferCompoundShapes(context);
+  if (isCollective(op) || isa<ShardOp, UnshardOp>(op))
+    return inferCollectiveShapes(context);
+
+  // All results of any other op have one shape.
+  auto inferOne = [&]() -> Expected<Shape> {
+    if (isa<chlo::ChloDialect>(op->getDialect()) &&
+        !op->hasTrait<Elementwise>())
+      return inferChloShape(context);
+    if (isa<ConvolutionOp, CustomCallOp, DynamicConvOp, ReduceWindowOp,
+            SelectAndScatterOp>(op))
+      return inferWindowShape(context);
+    return CoreRules(context).infer();
+  };
+  Expected<Shape> shape = inferOne();
   if (!shape)
     return shape.takeError();
-  return SmallVector<Shape>(op->getNumResults(), *shape);
+  return Shapes(op->getNumResults(), *shape);
 }
 
 } // namespace plait::stablehlo

@@ -14,18 +14,6 @@ llvm::Expected<llvm::SmallVector<Shape>>
 inferShapes(mlir::Operation *op, llvm::MutableArrayRef<Shape> operands,
             const KnownValues &known, Requirements &requirements);
 
-/// Its part for the CHLO ops that are neither elementwise nor `scan`.
-Shape inferChloShape(mlir::Operation *op, llvm::MutableArrayRef<Shape> operands,
-                     Requirements &requirements);
-
-/// Its part for the ops by which ranks communicate, or nothing for another op.
-std::optional<llvm::SmallVector<Shape>>
-inferCollectiveShapes(mlir::Operation *op, llvm::ArrayRef<Shape> operands,
-                      Requirements &requirements);
-
-/// The shape of a result whose type must be static.
-llvm::Expected<Shape> statedShapeOf(mlir::OpResult result);
-
 /// `shape`, but with each static dimension of `declared`.
 Shape refineShape(mlir::Operation *origin, Shape shape, mlir::Type declared,
                   Requirements &requirements);

@@ -221,8 +221,7 @@ LogicalResult SizeAnalysis::visitHandledCall(CustomCallOp call) {
                               "' needs a static shape, or one of its "
                               "indices_of_shape_operands that follows from the "
                               "arguments' sizes");
-    for (const Size &size : *shape)
-      requirements.atMost(call, 0, size, "sizes that are not negative");
+    requirements.nonNegative(call, *shape);
     shapes[result] = refineShape(call, *shape, type, requirements);
   }
   return success();
