@@ -3,8 +3,6 @@
 #include "StableHLO/CHLO/Chlo.h"
 #include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/RuleContext.h"
-#include "StableHLO/Shapes/ShapeRules.h"
-#include "StableHLO/Shapes/SizeAnalysis.h"
 
 using namespace mlir;
 
@@ -76,44 +74,6 @@ Shape inferChloShape(RuleContext &context) {
   context.require.atMost(op, k, std::exchange(shape.back(), k),
                          "rows of at least k elements");
   return shape;
-}
-
-LogicalResult SizeAnalysis::visitChloScan(Operation *op) {
-  auto scan = cast<chlo::ScanOp>(op);
-  Block &body = scan.getBody().front();
-  int64_t dimension = scan.getDimensionAttr().getInt();
-  Size length = scan.getStatedLength();
-  if (ShapedType::isDynamic(scan.getStatedLength()))
-    length = shapes.at(op->getOperand(0))[dimension];
-
-  for (OpOperand &input : scan.getInputsMutable()) {
-    Shape shape = shapes.at(input.get());
-    requirements.equal(op, std::exchange(shape[dimension], length), length,
-                       "inputs of equal length");
-    castTo(input, shape);
-    shape.erase(shape.begin() + dimension);
-    shapes[body.getArgument(input.getOperandNumber())] = shape;
-  }
-  for (auto [init, carry] :
-       llvm::zip(scan.getInitsMutable(), scan.getCarries())) {
-    Shape shape = castToDeclared(init, carry.getType());
-    shapes[body.getArgument(init.getOperandNumber())] = shape;
-    shapes[carry] = shape;
-  }
-  if (failed(visit(body)))
-    return failure();
-
-  for (auto [yielded, result] :
-       llvm::zip(body.getTerminator()->getOpOperands(), op->getResults())) {
-    if (yielded.getOperandNumber() >= scan.getOutputs().size()) {
-      agree(yielded, shapes.at(result));
-      continue;
-    }
-    Shape shape = shapes.at(yielded.get());
-    shape.insert(shape.begin() + dimension, length);
-    shapes[result] = refineShape(op, shape, result.getType(), requirements);
-  }
-  return success();
 }
 
 } // namespace plait::stablehlo

@@ -1,4 +1,9 @@
 // The passes that make every dimension an expression over symbols.
+//
+// In `stablehlo-infer-sizes`, `Solution` alternates two steps. `SizeAnalysis`
+// walks the function with the shape rules, and collects `Requirements`.
+// `SizeSolver` learns from those. Where a size is still unknown, Bindings.h
+// adds a symbol. At the end StaticTwins.h and Scopes.h rewrite the function.
 
 #pragma once
 

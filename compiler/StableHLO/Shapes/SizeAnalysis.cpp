@@ -2,10 +2,9 @@
 
 #include "StableHLO/CHLO/Chlo.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/Shapes/Counters.h"
+#include "StableHLO/Shapes/Bindings.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/LapackCalls.h"
-#include "StableHLO/Shapes/LocalSizes.h"
 #include "StableHLO/Shapes/ShapeRules.h"
 
 using namespace mlir;
@@ -72,31 +71,19 @@ LogicalResult SizeAnalysis::check() const {
   return success();
 }
 
-VaryingSizes SizeAnalysis::findDisagreements() const {
-  VaryingSizes found;
-  for (const auto &[result, dimension, first, second] : agreements)
-    if (isa<WhileOp, CaseOp>(result.getOwner()) &&
-        cast<ShapedType>(result.getType()).isDynamicDim(dimension) &&
-        !requirements.implyEqual(first, second))
-      found.insert({result, dimension});
-  return found;
-}
-
 LogicalResult SizeAnalysis::visit(Block &block) {
   return failure(
       llvm::any_of(block, [&](Operation &op) { return failed(visit(&op)); }));
 }
 
+SmallVector<Shape> SizeAnalysis::operandShapes(Operation *op) const {
+  return llvm::to_vector_of<Shape>(llvm::map_range(
+      op->getOperands(), [&](Value operand) { return shapes.at(operand); }));
+}
+
 void SizeAnalysis::castTo(OpOperand &operand, const Shape &shape) {
   if (shapes.at(operand.get()) != shape)
     operandCasts[&operand] = shape;
-}
-
-Shape SizeAnalysis::castToDeclared(OpOperand &operand, Type declared) {
-  Shape shape = refineShape(operand.getOwner(), shapes.at(operand.get()),
-                            declared, requirements);
-  castTo(operand, shape);
-  return shape;
 }
 
 LogicalResult SizeAnalysis::visit(Operation *op) {
@@ -162,8 +149,7 @@ LogicalResult SizeAnalysis::visitByRule(Operation *op) {
   StringRef name = op->getName().getStringRef();
   if (op->getNumResults() == 0)
     return refuse(op, name + " is not supported yet");
-  auto operands = llvm::map_to_vector<3>(
-      op->getOperands(), [&](Value operand) { return shapes.at(operand); });
+  SmallVector<Shape> operands = operandShapes(op);
   llvm::Expected<SmallVector<Shape>> produced =
       inferShapes(op, operands, known, requirements);
   if (!produced)
@@ -196,9 +182,7 @@ LogicalResult SizeAnalysis::visitByRule(Operation *op) {
 }
 
 LogicalResult SizeAnalysis::visitLapackCall(Operation *op) {
-  auto operands = llvm::map_to_vector(
-      op->getOperands(), [&](Value operand) { return shapes.at(operand); });
-  auto results = inferLapackShapes(op, operands, known, requirements);
+  auto results = inferLapackShapes(op, operandShapes(op), known, requirements);
   if (!results)
     return refuse(op, llvm::toString(results.takeError()));
   for (auto [result, shape] : llvm::zip(op->getResults(), *results))
@@ -236,115 +220,6 @@ void SizeAnalysis::visitBinding(CustomCallOp call) {
   ArrayRef<int64_t> range = call->getAttrOfType<DenseI64ArrayAttr>(kRange);
   shapes[call.getResult(0)] = {};
   known.trackSize(call.getResult(0), addLocal(call, {range[0], range[1]}));
-}
-
-/// Gives each varying dimension a new symbol.
-Shape SizeAnalysis::vary(OpResult result, Shape shape) {
-  for (auto [dimension, size] : llvm::enumerate(shape))
-    if (varying.contains({result, dimension}))
-      size = addLocal(result.getOwner(), {0, INT32_MAX});
-  return shape;
-}
-
-void SizeAnalysis::limitVarying(OpResult result, const Shape &shape,
-                                function_ref<Size(size_t)> limitOf) {
-  for (auto [dimension, size] : llvm::enumerate(shape))
-    if (varying.contains({result, dimension}))
-      requirements.atMost(result.getOwner(), size, limitOf(dimension),
-                          "a size within its bound");
-}
-
-void SizeAnalysis::agree(OpOperand &yielded, const Shape &shape) {
-  OpResult result =
-      yielded.getOwner()->getParentOp()->getResult(yielded.getOperandNumber());
-  Shape agreed = shapes.at(yielded.get());
-  for (auto [dimension, size] : llvm::enumerate(agreed))
-    if (size != shape[dimension] && !varying.contains({result, dimension}))
-      agreements.push_back({result, dimension, shape[dimension],
-                            std::exchange(size, shape[dimension])});
-  castTo(yielded, agreed);
-}
-
-/// A varying size has one symbol in the condition, whose range is the loop's,
-/// another in the body, and a third after the loop.
-LogicalResult SizeAnalysis::visitWhile(WhileOp loop) {
-  Block &condition = loop.getCond().front(), &body = loop.getBody().front();
-  SmallVector<Shape> initials;
-  for (auto [initial, result] :
-       llvm::zip(loop->getOpOperands(), loop->getResults())) {
-    unsigned i = initial.getOperandNumber();
-    initials.push_back(castToDeclared(initial, result.getType()));
-    shapes[condition.getArgument(i)] = refineShape(
-        loop, vary(result, initials[i]), result.getType(), requirements);
-    if (isPassedOnUnchanged(loop, i))
-      for (Value carried : std::initializer_list<Value>{
-               condition.getArgument(i), body.getArgument(i), result})
-        known.trackCopy(carried, initial.get());
-  }
-  auto carryTo = [&](ValueRange carried) {
-    for (auto [value, result, tested, initial] : llvm::zip(
-             carried, loop->getResults(), condition.getArguments(), initials)) {
-      Shape shape = shapes[value] = vary(result, initial);
-      limitVarying(result, shape, [&](size_t dimension) {
-        return ranges.upperBound(shapes.at(tested)[dimension]);
-      });
-    }
-  };
-  if (failed(visit(condition)))
-    return failure();
-  carryTo(body.getArguments());
-  if (failed(visit(body)))
-    return failure();
-
-  for (auto [yielded, result, initial] :
-       llvm::zip(body.getTerminator()->getOpOperands(), loop->getResults(),
-                 initials)) {
-    agree(yielded, initial);
-    unsigned i = yielded.getOperandNumber();
-    limitVarying(result, shapes.at(condition.getArgument(i)), [&](size_t d) {
-      const Size &next = shapes.at(yielded.get())[d];
-      Size first = ranges.upperBound(initial[d]);
-      if (ranges.provesAtMost(next, shapes.at(body.getArgument(i))[d]))
-        return first;
-      return ranges.max(first, ranges.upperBound(next));
-    });
-  }
-  carryTo(loop->getResults());
-  return success();
-}
-
-LogicalResult SizeAnalysis::visitCase(CaseOp op) {
-  SmallVector<Operation *> terminators;
-  size_t outerLocals = locals.size();
-  for (Region &branch : op.getBranches()) {
-    if (failed(visit(branch.front())))
-      return failure();
-    terminators.push_back(branch.front().getTerminator());
-  }
-  auto innerLocals = llvm::to_vector(
-      llvm::make_first_range(llvm::drop_begin(locals, outerLocals)));
-
-  for (OpResult result : op->getResults()) {
-    unsigned i = result.getResultNumber();
-    Shape first =
-        castToDeclared(terminators.front()->getOpOperand(i), result.getType());
-    for (Operation *terminator : llvm::drop_begin(terminators))
-      agree(terminator->getOpOperand(i), first);
-    Shape shape = shapes[result] = vary(result, first);
-    // A symbol of the branch's own agrees with nothing outside.
-    for (auto [dimension, size] : llvm::enumerate(shape))
-      for (const Size &inner : innerLocals)
-        if (size.uses(*inner.symbolName()))
-          agreements.push_back({result, dimension, size, size + 1});
-    limitVarying(result, shape, [&](size_t dimension) {
-      Size most = 0;
-      for (Operation *terminator : terminators)
-        most = ranges.max(most, ranges.upperBound(shapes.at(
-                                    terminator->getOperand(i))[dimension]));
-      return most;
-    });
-  }
-  return success();
 }
 
 bool SizeAnalysis::requirePredicate(CustomCallOp call, Value predicate,

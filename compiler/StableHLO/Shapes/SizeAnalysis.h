@@ -54,9 +54,6 @@ private:
 
   mlir::LogicalResult visit(mlir::Block &block);
   mlir::LogicalResult visit(mlir::Operation *op);
-  mlir::LogicalResult visitWhile(WhileOp loop);
-  mlir::LogicalResult visitCase(CaseOp op);
-  mlir::LogicalResult visitChloScan(mlir::Operation *op);
   mlir::LogicalResult visitByRule(mlir::Operation *op);
   mlir::LogicalResult visitBroadcastSizes(CustomCallOp call);
   mlir::LogicalResult visitHandledCall(CustomCallOp call);
@@ -66,14 +63,23 @@ private:
   mlir::LogicalResult visitAssertion(CustomCallOp call);
   bool requirePredicate(CustomCallOp call, mlir::Value predicate,
                         const Requirement &wording);
-  void agree(mlir::OpOperand &yielded, const Shape &shape);
   Size addLocal(mlir::Operation *op, Interval range);
+  llvm::SmallVector<Shape> operandShapes(mlir::Operation *op) const;
+  void castTo(mlir::OpOperand &operand, const Shape &shape);
+  mlir::LogicalResult refuse(mlir::Operation *op, const llvm::Twine &message);
+
+  // In ControlFlowSizes.cpp.
+
+  mlir::LogicalResult visitWhile(WhileOp loop);
+  mlir::LogicalResult visitCase(CaseOp op);
+  mlir::LogicalResult visitChloScan(mlir::Operation *op);
+  Shape castToDeclared(mlir::OpOperand &operand, mlir::Type declared);
+  /// Takes what a region yields to have `shape`, except where that varies.
+  void agree(mlir::OpOperand &yielded, const Shape &shape);
+  /// Gives each varying dimension a new symbol.
   Shape vary(mlir::OpResult result, Shape shape);
   void limitVarying(mlir::OpResult result, const Shape &shape,
                     llvm::function_ref<Size(size_t)> limitOf);
-  void castTo(mlir::OpOperand &operand, const Shape &shape);
-  Shape castToDeclared(mlir::OpOperand &operand, mlir::Type declared);
-  mlir::LogicalResult refuse(mlir::Operation *op, const llvm::Twine &message);
 
   const VaryingSizes &varying;
   SizeSolver &solver;

@@ -1,7 +1,7 @@
 #include "StableHLO/Shapes/Solution.h"
 
 #include "StableHLO/IR/UnusedOptions.h"
-#include "StableHLO/Shapes/LocalSizes.h"
+#include "StableHLO/Shapes/Bindings.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;

@@ -1,5 +1,5 @@
-// Sizes that the program computes from data, or that differ between branches or
-// trips. Each is a local symbol, which no type outside its scope may use.
+// A size that the program computes from data is a local symbol. A call of
+// `kBindSize` gives it its value, for the rest of the block.
 
 #pragma once
 
@@ -11,6 +11,8 @@ namespace plait::stablehlo {
 inline constexpr llvm::StringLiteral kRange = "plait.range";
 
 bool isBinding(mlir::Operation *op);
+CustomCallOp createBinding(mlir::ImplicitLocOpBuilder &b, mlir::Value size,
+                           Interval range = {});
 
 /// The elements of arguments from which, apart from known sizes, `element` is
 /// computed. None if it depends on anything else.
@@ -20,11 +22,5 @@ llvm::SmallVector<Element> argumentsBehind(Element element,
 /// Before sizes are known: has the op that `analysis` refused take each unknown
 /// element from a binding. Returns whether anything changed.
 bool bindUnknownElements(const SizeAnalysis &analysis, const Ranges &ranges);
-
-/// Once every type has its sizes: a tensor that leaves a symbol's scope becomes
-/// a flat buffer of the largest size, with the size as a scalar beside it.
-/// Then the rest of the block after each binding becomes that binding's scope.
-void confineLocalSizes(mlir::func::FuncOp function, const VaryingSizes &varying,
-                       const Ranges &ranges);
 
 } // namespace plait::stablehlo
