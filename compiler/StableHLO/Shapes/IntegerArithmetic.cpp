@@ -9,8 +9,8 @@ using mlir::matchers::m_Val;
 
 namespace plait::stablehlo {
 
-static bool isUnsigned(Type type) {
-  return type.isUnsignedInteger() || type.isInteger(1);
+bool isUnsigned(Type integer) {
+  return integer.isUnsignedInteger() || integer.isInteger(1);
 }
 
 std::optional<Size> toSize(const APInt &bits, Type type) {
@@ -28,6 +28,16 @@ Interval rangeOfType(Type integer, unsigned mostBits) {
   return {llvm::minIntN(bits), llvm::maxIntN(bits)};
 }
 
+bool fitsIn(Interval range, Type type) {
+  unsigned width = type.getIntOrFloatBitWidth();
+  auto fits = [&](int64_t end) {
+    return !Size(end).overflowed() &&
+           (isUnsigned(type) ? end >= 0 && llvm::isUIntN(width, end)
+                             : llvm::isIntN(width, end));
+  };
+  return fits(range.min) && fits(range.max);
+}
+
 bool fitsIn(const Size &size, Type type, const Ranges &ranges) {
   constexpr int64_t kNominalMax = 1 << 30;
   Ranges nominal;
@@ -37,13 +47,7 @@ bool fitsIn(const Size &size, Type type, const Ranges &ranges) {
       range.max = std::max(range.min, kNominalMax);
     nominal.addSymbol(name, range, range.min);
   }
-  auto [low, high] = nominal.rangeOf(size);
-  unsigned width = type.getIntOrFloatBitWidth();
-  if (Size(low).overflowed() || Size(high).overflowed())
-    return false;
-  return isUnsigned(type)
-             ? low >= 0 && llvm::isUIntN(width, high)
-             : llvm::isIntN(width, low) && llvm::isIntN(width, high);
+  return fitsIn(nominal.rangeOf(size), type);
 }
 
 Size marginOf(ComparisonDirection direction, const Size &lhs, const Size &rhs) {

@@ -8,7 +8,7 @@
 
 namespace plait::stablehlo {
 
-/// Gives the ops their `InferIntRangeInterface`.
+/// Gives the ops their `InferIntRangeInterface`, from RangeRules.cpp.
 void registerRangeModels(mlir::DialectRegistry &registry);
 
 /// What is known of a function whose types do not have their sizes yet.
