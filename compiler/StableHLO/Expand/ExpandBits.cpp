@@ -1,4 +1,4 @@
-#include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
 
 using namespace mlir;
@@ -7,10 +7,6 @@ namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_EXPANDBITSPASS
 #include "StableHLO/Expand/Passes.h.inc"
-
-static unsigned widthOf(Type element) {
-  return element.getIntOrFloatBitWidth();
-}
 
 /// The unsigned integers that hold the bits of `element`. There is no ui6.
 static Type bitsType(Type element) {
@@ -23,7 +19,7 @@ static Type bitsType(Type element) {
 
 /// Between a type and its `bitsType`.
 static Tensor sameBits(Tensor x, Type to) {
-  if (widthOf(x.element()) == widthOf(to))
+  if (widthOf(x) == widthOf(to))
     return x.bitcast(to);
   ImplicitLocOpBuilder &b = x.builder();
   return {b, ReinterpretOp::create(b, getTensorType(x.shape(), to), x)};
@@ -47,26 +43,25 @@ static Tensor joinBits(Tensor parts, Type whole, ArrayRef<Size> shape) {
   };
   Tensor bits = partAt(0);
   for (int64_t number : llvm::seq<int64_t>(1, *parts.shape()[last].constant()))
-    bits = bits | (partAt(number)
-                   << static_cast<double>(number * widthOf(parts.element())));
+    bits =
+        bits | (partAt(number) << static_cast<double>(number * widthOf(parts)));
   return bits;
 }
 
-static Value expand(BitcastConvertOp op, ImplicitLocOpBuilder &b) {
+static Tensors expand(ImplicitLocOpBuilder &b, BitcastConvertOp op) {
   Tensor x(b, op.getOperand());
   Type to = op.getType().getElementType();
   if (isa<ComplexType>(to))
-    return ReinterpretOp::create(b, op.getType(), x);
-  if (widthOf(x.element()) == widthOf(to))
-    return nullptr;
+    return {Tensor(b, ReinterpretOp::create(b, op.getType(), x))};
+  if (widthOf(x) == widthOf(to))
+    return {};
   Tensor bits = sameBits(x, bitsType(x.element()));
-  return sameBits(widthOf(to) < widthOf(x.element())
-                      ? splitBits(bits, to, shapeOf(op))
-                      : joinBits(bits, to, shapeOf(op)),
-                  to);
+  bits = widthOf(to) < widthOf(x) ? splitBits(bits, to, shapeOf(op))
+                                  : joinBits(bits, to, shapeOf(op));
+  return {sameBits(bits, to)};
 }
 
-static Value expand(ReducePrecisionOp op, ImplicitLocOpBuilder &b) {
+static Tensor expand(ImplicitLocOpBuilder &b, ReducePrecisionOp op) {
   Type given = op.getType().getElementType();
   // The smallest floats have no infinity, or not IEEE's layout.
   auto type = cast<FloatType>(widthOf(given) < 16 ? b.getF32Type() : given);
@@ -101,15 +96,8 @@ static Value expand(ReducePrecisionOp op, ImplicitLocOpBuilder &b) {
 namespace {
 struct ExpandBitsPass : impl::ExpandBitsPassBase<ExpandBitsPass> {
   void runOnOperation() override {
-    getOperation()->walk([](Operation *op) {
-      ImplicitLocOpBuilder b(op->getLoc(), op);
-      Value result = TypeSwitch<Operation *, Value>(op)
-                         .Case<BitcastConvertOp, ReducePrecisionOp>(
-                             [&](auto typed) { return expand(typed, b); })
-                         .Default(Value());
-      if (result)
-        IRRewriter(b).replaceOp(op, result);
-    });
+    expandEach<BitcastConvertOp, ReducePrecisionOp>(
+        getOperation(), [](auto &b, auto op) { return expand(b, op); });
   }
 };
 } // namespace

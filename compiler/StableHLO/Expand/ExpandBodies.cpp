@@ -6,9 +6,7 @@
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Shapes/Dimensions.h"
-#include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -65,21 +63,16 @@ Tensors flatten(Tensors tensors) {
   return tensors;
 }
 
-/// Each method returns the op's results as vectors.
+/// Each `expand` returns the op's results as vectors.
 class Expander {
 public:
-  explicit Expander(Operation *op) : op(op), b(op->getLoc(), op) {}
+  Expander(ImplicitLocOpBuilder &b, Operation *op) : op(op), b(b) {}
 
-  void run() {
-    Tensors vectors =
-        product(shape) == 0
-            ? blankResults()
-            : TypeSwitch<Operation *, Tensors>(op)
-                  .Case<ReduceOp, ReduceWindowOp, ScanOp, ScatterOp, SortOp>(
-                      [&](auto typed) { return expand(typed); });
+  Tensors run(auto typed) {
+    Tensors vectors = product(shape) == 0 ? blankResults() : expand(typed);
     for (Tensor &vector : vectors)
       vector = vector.reshape(shape);
-    IRRewriter(b).replaceOp(op, llvm::to_vector_of<Value>(vectors));
+    return vectors;
   }
 
 private:
@@ -259,7 +252,7 @@ private:
   }
 
   Operation *op;
-  ImplicitLocOpBuilder b;
+  ImplicitLocOpBuilder &b;
   Region &body = op->getRegion(0);
   Shape shape = shapeOf(op->getResult(0));
   Tensors inputs =
@@ -281,16 +274,17 @@ void hoistInvariants(Operation *op) {
       [&](Operation *inner, Region *) { inner->moveBefore(op); });
 }
 
+Tensors expand(ImplicitLocOpBuilder &b, auto op) {
+  Region &body = op->getRegion(0);
+  if (!isScalarArithmetic(body))
+    hoistInvariants(op);
+  return isScalarArithmetic(body) ? Tensors() : Expander(b, op).run(op);
+}
+
 struct ExpandBodiesPass : impl::ExpandBodiesPassBase<ExpandBodiesPass> {
   void runOnOperation() override {
-    getOperation()->walk([](Operation *op) {
-      if (!isa<ReduceOp, ReduceWindowOp, ScanOp, ScatterOp, SortOp>(op) ||
-          isScalarArithmetic(op->getRegion(0)))
-        return;
-      hoistInvariants(op);
-      if (!isScalarArithmetic(op->getRegion(0)))
-        Expander(op).run();
-    });
+    expandEach<ReduceOp, ReduceWindowOp, ScanOp, ScatterOp, SortOp>(
+        getOperation(), [](auto &b, auto op) { return expand(b, op); });
   }
 };
 

@@ -40,10 +40,6 @@ static Operation *makeBroadcastsExplicit(Operation *op) {
   return plain;
 }
 
-static unsigned widthOf(Tensor x) {
-  return x.element().getIntOrFloatBitWidth();
-}
-
 static Tensor multiplyHigh(Tensor x, Tensor y) {
   constexpr int kHalf = 32;
   Type type = x.element();
@@ -105,7 +101,7 @@ static Complex partsOf(Tensor z) {
           Tensor(b, ImagOp::create(b, part, z))};
 }
 
-static Value expandComplexFunction(Operation *op, Tensor operand) {
+static Tensor expandComplexFunction(Operation *op, Tensor operand) {
   Complex z = partsOf(operand);
   auto wide = [&](Complex (*function)(Complex)) {
     return computeInF64(function, z);
@@ -124,8 +120,9 @@ static Value expandComplexFunction(Operation *op, Tensor operand) {
           .Case([&](chlo::SinhOp) { return wide(sinh); })
           .Case([&](chlo::SquareOp) { return square(z); })
           .Case([&](chlo::TanOp) { return wide(tan); });
-  return ComplexOp::create(operand.builder(), Value(operand).getType(),
-                           result.re, result.im);
+  ImplicitLocOpBuilder &b = operand.builder();
+  return {b,
+          ComplexOp::create(b, Value(operand).getType(), result.re, result.im)};
 }
 
 static Tensor expandRealFunction(Operation *op, Tensor x, Tensor y) {
@@ -169,8 +166,8 @@ static Tensor expandRealFunction(Operation *op, Tensor x, Tensor y) {
       .Case([&](chlo::ZetaOp) { return binary(zeta); });
 }
 
-static Value expandConstantLike(ImplicitLocOpBuilder &b,
-                                chlo::ConstantLikeOp op) {
+static Tensor expandConstantLike(ImplicitLocOpBuilder &b,
+                                 chlo::ConstantLikeOp op) {
   ShapedType type = getTensorType({}, op.getType().getElementType());
   auto number = dyn_cast<complex::NumberAttr>(op.getValue());
   auto scalar =
@@ -224,20 +221,21 @@ static Tensors expandScan(ImplicitLocOpBuilder &b, chlo::ScanOp op) {
   });
 }
 
-static SmallVector<Value> expand(ImplicitLocOpBuilder &b, Operation *op) {
+static Tensors expand(ImplicitLocOpBuilder &b, Operation *op) {
   if (auto constant = dyn_cast<chlo::ConstantOp>(op))
-    return {ConstantOp::create(b, constant.getValue())};
+    return {Tensor(b, ConstantOp::create(b, constant.getValue()))};
   if (auto constant = dyn_cast<chlo::ConstantLikeOp>(op))
     return {expandConstantLike(b, constant)};
   if (auto dot = dyn_cast<chlo::RaggedDotOp>(op))
     return {expandRaggedDot(b, dot)};
   if (auto scan = dyn_cast<chlo::ScanOp>(op))
-    return llvm::to_vector_of<Value>(expandScan(b, scan));
+    return expandScan(b, scan);
   Tensor x(b, op->getOperand(0)), y(b, op->getOperands().back());
   if (auto top = dyn_cast<chlo::TopKOp>(op))
-    return createTopK(b, op->getLoc(), x, top.getKAttr().getInt());
+    return asTensors(b,
+                     createTopK(b, op->getLoc(), x, top.getKAttr().getInt()));
   return {isa<ComplexType>(x.element()) ? expandComplexFunction(op, x)
-                                        : Value(expandRealFunction(op, x, y))};
+                                        : expandRealFunction(op, x, y)};
 }
 
 static LogicalResult replace(Operation *op) {
@@ -255,7 +253,7 @@ static LogicalResult replace(Operation *op) {
            << "chlo.next_after takes floats of 4, 8, 16, 32 or 64 bits, not "
            << next.getType().getElementType();
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  IRRewriter(b).replaceOp(op, expand(b, op));
+  replaceOp(op, expand(b, op));
   return success();
 }
 

@@ -1,4 +1,5 @@
 #include "StableHLO/Expand/ComplexMath.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -51,7 +52,7 @@ static bool treatsPartsAlike(Operation *op) {
 
 /// A short contraction, such as a quantum gate's, is cheaper as one sum of
 /// products than as four real contractions.
-static void expandIfShort(DotGeneralOp op) {
+static Tensors expandIfShort(ImplicitLocOpBuilder &b, DotGeneralOp op) {
   constexpr int64_t kShort = 4;
   DotDimensionNumbersAttr roles = op.getDotDimensionNumbers();
   Shape domain = shapeOf(op);
@@ -61,9 +62,8 @@ static void expandIfShort(DotGeneralOp op) {
   std::optional<int64_t> length =
       product(ArrayRef(domain).drop_front(rank)).constant();
   if (!isComplex(op.getLhs()) || !isComplex(op) || !length || *length > kShort)
-    return;
+    return {};
 
-  ImplicitLocOpBuilder b(op.getLoc(), op);
   int64_t nextFree = std::ssize(roles.getLhsBatchingDimensions());
   auto spread = [&](Value operand, ArrayRef<int64_t> batching,
                     ArrayRef<int64_t> contracting) {
@@ -84,7 +84,7 @@ static void expandIfShort(DotGeneralOp op) {
   Tensor rhs = spread(op.getRhs(), roles.getRhsBatchingDimensions(),
                       roles.getRhsContractingDimensions());
   auto summed = llvm::to_vector(llvm::seq<int64_t>(rank, std::ssize(domain)));
-  IRRewriter(b).replaceOp(op, Value((lhs * rhs).sum(summed)));
+  return {(lhs * rhs).sum(summed)};
 }
 
 namespace {
@@ -388,7 +388,7 @@ namespace {
 struct ExpandComplexPass : impl::ExpandComplexPassBase<ExpandComplexPass> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      function.walk(expandIfShort);
+      expandEach<DotGeneralOp>(function, expandIfShort);
       Splitter splitter(&getContext());
       if (failed(splitter.visit(function.front())))
         return signalPassFailure();

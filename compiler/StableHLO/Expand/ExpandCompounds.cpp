@@ -6,7 +6,6 @@
 #include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Scans.h"
-#include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -308,8 +307,7 @@ struct ExpandCompoundsPass
           .Case<BatchNormGradOp, BatchNormInferenceOp, BatchNormTrainingOp,
                 MapOp, SelectAndScatterOp>([](auto op) {
             ImplicitLocOpBuilder b(op.getLoc(), op);
-            IRRewriter(b).replaceOp(op,
-                                    llvm::to_vector_of<Value>(expand(b, op)));
+            replaceOp(op, expand(b, op));
           })
           .Case([](DotGeneralOp op) {
             convertOperands(op, op.getAlgorithmAttr());

@@ -3,11 +3,10 @@
 // leave the result in order. Each is one small matrix product and one
 // multiplication, so that a transform takes few ops, whatever its length.
 
-#include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/FourierTables.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Shapes/Rewriting.h"
-#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 
@@ -213,63 +212,77 @@ Tensor toParts(Tensor x) {
 }
 
 /// For a real type, only the real part.
-Value fromParts(Tensor x, ShapedType type) {
+Tensor fromParts(Tensor x, ShapedType type) {
   auto part = [&](int64_t number) {
     return x.slice(type.getRank(), number, 1).reshape(shapeOf(type));
   };
   Tensor real = part(0);
   if (!isa<ComplexType>(type.getElementType()))
     return real;
-  return ComplexOp::create(x.builder(), type, real, part(1));
+  return {x.builder(), ComplexOp::create(x.builder(), type, real, part(1))};
 }
 
-FailureOr<Value> expand(FftOp op, ImplicitLocOpBuilder &b) {
+/// Of a tensor [..., 2], along the dimensions from `first` up to `end`.
+Tensor transformAlong(Tensor x, int64_t first, int64_t end,
+                      Direction direction) {
+  for (int64_t dimension : llvm::seq(first, end))
+    x = transformAlong(x, dimension, direction);
+  return x;
+}
+
+/// The first half of the spectrum along the last dimension of a real tensor.
+Tensor halfSpectrum(Tensor x, const Ranges &ranges) {
+  Shape shape = x.shape();
+  int64_t last = std::ssize(shape) - 1, length = shape[last].constantTerm();
+  if (length <= kMaxFrame &&
+      ranges.typicalOf(product(shape)) >= kMinFrames * length)
+    return transformAtOnce(x);
+  return transformAlong(toParts(x), last, Direction::Forward)
+      .slice(last, 0, length / 2 + 1);
+}
+
+/// Gives nothing after an error.
+Tensors expand(ImplicitLocOpBuilder &b, FftOp op) {
   FftType kind = op.getFftType();
   Shape shape =
       shapeOf(kind == FftType::IRFFT ? op.getResult() : op.getOperand());
   if (product(shape) == 0)
-    return Value(
-        Tensor::splat(b, shapeOf(op), op.getType().getElementType(), 0));
+    return {Tensor::splat(b, shapeOf(op), op.getType().getElementType(), 0)};
   int64_t first = std::ssize(shape) - std::ssize(op.getFftLength());
-  int64_t last = std::ssize(shape) - 1, length = shape[last].constantTerm();
-  for (const Size &size : ArrayRef(shape).drop_front(first))
-    if (size.constantTerm() > kMaxLength)
-      return emitError(op.getLoc())
-             << "stablehlo.fft has the length " << size.constantTerm()
-             << "; the limit for one dimension is " << kMaxLength;
+  int64_t last = std::ssize(shape) - 1;
+  ArrayRef<Size> lengths = ArrayRef(shape).drop_front(first);
+  for (const Size &length : lengths)
+    if (length.constantTerm() > kMaxLength) {
+      emitError(op.getLoc())
+          << "stablehlo.fft has the length " << length.constantTerm()
+          << "; the limit for one dimension is " << kMaxLength;
+      return {};
+    }
 
   bool isInverse = kind == FftType::IFFT || kind == FftType::IRFFT;
   Direction direction = isInverse ? Direction::Inverse : Direction::Forward;
-  bool isAtOnce = kind == FftType::RFFT && length <= kMaxFrame &&
-                  rangesOf(op).typicalOf(product(shape)) >= kMinFrames * length;
   Tensor x(b, op.getOperand());
-  if (isAtOnce)
-    x = transformAtOnce(x);
-  else if (kind == FftType::RFFT)
-    x = transformAlong(toParts(x), last, direction)
-            .slice(last, 0, length / 2 + 1);
-  else if (kind == FftType::IRFFT)
-    x = toParts(x);
-  else
-    x = transformAlong(toParts(x), last, direction);
-  for (int64_t dimension : llvm::seq(first, last))
-    x = transformAlong(x, dimension, direction);
-  if (kind == FftType::IRFFT)
-    x = transformAlong(completeSpectrum(x, length), last, direction);
+  if (kind == FftType::IRFFT) {
+    x = transformAlong(toParts(x), first, last, direction);
+    x = completeSpectrum(x, lengths.back().constantTerm());
+    x = transformAlong(x, last, direction);
+  } else {
+    x = kind == FftType::RFFT ? halfSpectrum(x, rangesOf(op))
+                              : transformAlong(toParts(x), last, direction);
+    x = transformAlong(x, first, last, direction);
+  }
   if (isInverse)
-    x = x / static_cast<double>(
-                product(ArrayRef(shape).drop_front(first)).constantTerm());
-  return fromParts(x, op.getType());
+    x = x / static_cast<double>(product(lengths).constantTerm());
+  return {fromParts(x, op.getType())};
 }
 
 struct ExpandFftPass : impl::ExpandFftPassBase<ExpandFftPass> {
   void runOnOperation() override {
-    getOperation()->walk([&](FftOp op) {
-      ImplicitLocOpBuilder b(op.getLoc(), op);
-      FailureOr<Value> result = expand(op, b);
-      if (failed(result))
-        return signalPassFailure();
-      IRRewriter(b).replaceOp(op, *result);
+    expandEach<FftOp>(getOperation(), [&](ImplicitLocOpBuilder &b, FftOp op) {
+      Tensors result = expand(b, op);
+      if (result.empty())
+        signalPassFailure();
+      return result;
     });
   }
 };

@@ -1,8 +1,8 @@
-#include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Expand/RealMath.h"
 #include "StableHLO/Shapes/LapackCalls.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 
@@ -52,8 +52,8 @@ Shape asMatrices(ArrayRef<Size> shape, const Array &array) {
 }
 
 /// Gives each result of the routine, with the op's type where the op has it.
-SmallVector<Tensor> emitCall(Operation *op, const LapackCall &call,
-                             ImplicitLocOpBuilder &b) {
+Tensors emitCall(Operation *op, const LapackCall &call,
+                 ImplicitLocOpBuilder &b) {
   auto custom = dyn_cast<CustomCallOp>(op);
   SmallVector<Value> operands;
   for (auto [number, array] : llvm::enumerate(call.operands)) {
@@ -78,7 +78,7 @@ SmallVector<Tensor> emitCall(Operation *op, const LapackCall &call,
       LibraryCallOp::create(b, llvm::to_vector_of<Type>(given),
                             "lapack." + call.routine, operands, call.options);
 
-  SmallVector<Tensor> results;
+  Tensors results;
   for (auto [number, array, type] : llvm::enumerate(call.results, wanted)) {
     Shape shape = shapeOf(type);
     Tensor x = array.isComputed
@@ -103,8 +103,25 @@ Tensor finishCholesky(Tensor factor, Tensor info, bool isLower) {
   Tensor succeeded =
       info.equals(0).broadcast(shape, llvm::to_vector(llvm::seq(batchRank)));
   return succeeded.choose(
-      (isLower ? row >= column : row <= column).choose(factor, 0),
-      std::numeric_limits<double>::quiet_NaN());
+      (isLower ? row >= column : row <= column).choose(factor, 0), kNaN);
+}
+
+LogicalResult expand(Operation *op, const Ranges &ranges) {
+  // Size inference has made these the program's own.
+  Requirements met(ranges);
+  auto shapes = llvm::map_to_vector(op->getOperands(),
+                                    [](Value x) { return shapeOf(x); });
+  llvm::Expected<LapackCall> call = describeLapackCall(op, shapes, met);
+  if (!call)
+    return emitError(op->getLoc(), llvm::toString(call.takeError()));
+
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Tensors results = emitCall(op, *call, b);
+  if (auto cholesky = dyn_cast<CholeskyOp>(op))
+    results[0] = finishCholesky(results[0], results[1], cholesky.getLower());
+  results.truncate(op->getNumResults());
+  replaceOp(op, results);
+  return success();
 }
 
 struct ExpandLinearAlgebraPass
@@ -117,24 +134,6 @@ struct ExpandLinearAlgebraPass
     });
     if (outcome.wasInterrupted())
       signalPassFailure();
-  }
-
-  static LogicalResult expand(Operation *op, const Ranges &ranges) {
-    // Size inference has made these the program's own.
-    Requirements met(ranges);
-    auto shapes = llvm::map_to_vector(op->getOperands(),
-                                      [](Value x) { return shapeOf(x); });
-    llvm::Expected<LapackCall> call = describeLapackCall(op, shapes, met);
-    if (!call)
-      return emitError(op->getLoc(), llvm::toString(call.takeError()));
-
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    SmallVector<Tensor> results = emitCall(op, *call, b);
-    if (auto cholesky = dyn_cast<CholeskyOp>(op))
-      results[0] = finishCholesky(results[0], results[1], cholesky.getLower());
-    results.truncate(op->getNumResults());
-    IRRewriter(b).replaceOp(op, llvm::to_vector_of<Value>(results));
-    return success();
   }
 };
 

@@ -1,5 +1,6 @@
-#include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Expand/RealMath.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 
@@ -17,7 +18,6 @@ constexpr double kMinExponent = -2, kMaxExponent = 3;
 
 /// x to the power of `halves` / 2.
 Tensor raise(Tensor x, int64_t halves) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   bool hasRoot = halves % 2 != 0;
   // `pow` takes both -0 and -inf as positive, where a root does not.
   if (hasRoot)
@@ -28,31 +28,28 @@ Tensor raise(Tensor x, int64_t halves) {
     return x.apply<RsqrtOp>();
   if (halves < 0)
     x = x.constant(1) / x;
-  Tensor result = hasRoot ? x.apply<SqrtOp>() : x;
+  Tensor result = hasRoot ? sqrt(x) : x;
   for (int64_t n = std::abs(halves); n > 2; n -= 2)
     result = result * x;
   return result;
 }
 
-void expand(PowOp op) {
+Tensors expand(ImplicitLocOpBuilder &b, PowOp op) {
   Type element = op.getType().getElementType();
   Value scalar = asScalar(op.getRhs());
   APFloat exponent(0.0);
   if (!(element.isF32() || element.isF64()) || !scalar ||
       !matchPattern(scalar, m_ConstantFloat(&exponent)))
-    return;
+    return {};
   double halves = 2 * exponent.convertToDouble();
   if (halves == 0 || halves != std::round(halves) ||
       halves < 2 * kMinExponent || halves > 2 * kMaxExponent)
-    return;
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  op.replaceAllUsesWith(
-      Value(raise({b, op.getLhs()}, static_cast<int64_t>(halves))));
-  op->erase();
+    return {};
+  return {raise({b, op.getLhs()}, static_cast<int64_t>(halves))};
 }
 
 struct ExpandPowersPass : impl::ExpandPowersPassBase<ExpandPowersPass> {
-  void runOnOperation() override { getOperation()->walk(expand); }
+  void runOnOperation() override { expandEach<PowOp>(getOperation(), expand); }
 };
 
 } // namespace

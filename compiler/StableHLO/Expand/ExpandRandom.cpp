@@ -2,9 +2,9 @@
 // as 1, 2, 3". Counters and words are laid out as XLA's CPU backend does it.
 
 #include "StableHLO/Builders/Bodies.h"
-#include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
-#include "mlir/IR/PatternMatch.h"
+#include "StableHLO/Expand/RealMath.h"
 
 #include <numbers>
 
@@ -20,7 +20,7 @@ namespace {
 /// Random words, and the counter that comes after those that they used up.
 struct Draw {
   Tensor words;
-  SmallVector<Tensor, 2> counter;
+  Tensors counter;
 };
 
 Type unsignedType(Builder &b, unsigned width) {
@@ -48,8 +48,9 @@ Tensor countFrom(Tensor first, const Size &count) {
 /// Threefry-2x32 with 20 rounds.
 std::pair<Tensor, Tensor> threeFry(Tensor key, Tensor counters) {
   constexpr int kRotations[2][4] = {{13, 15, 26, 6}, {17, 29, 16, 24}};
+  constexpr uint32_t kParity = 0x1BD11BDA;
   Tensor low = lowHalf(key), high = highHalf(key);
-  Tensor schedule[] = {low, high, low ^ high ^ 0x1BD11BDA};
+  Tensor schedule[] = {low, high, low ^ high ^ kParity};
   Tensor x = lowHalf(counters) + low, y = highHalf(counters) + high;
   for (int group = 1; group <= 5; ++group) {
     for (int distance : kRotations[(group - 1) % 2]) {
@@ -118,17 +119,18 @@ Draw drawThreeFry(Tensor key, Tensor counter, ArrayRef<Size> shape, bool wide) {
 }
 
 /// Philox-4x32 with 10 rounds.
-SmallVector<Tensor, 4> philox(Tensor key, Tensor low, Tensor high) {
-  SmallVector<Tensor, 4> x = {lowHalf(low), highHalf(low), lowHalf(high),
-                              highHalf(high)};
+Tensors philox(Tensor key, Tensor low, Tensor high) {
+  constexpr uint32_t kKeySteps[] = {0x9E3779B9, 0xBB67AE85};
+  constexpr uint32_t kMultipliers[] = {0xD2511F53, 0xCD9E8D57};
+  Tensors x = {lowHalf(low), highHalf(low), lowHalf(high), highHalf(high)};
   Tensor firstKey = lowHalf(key), secondKey = highHalf(key);
   for (int round = 0; round < 10; ++round) {
     if (round > 0) {
-      firstKey = firstKey + 0x9E3779B9;
-      secondKey = secondKey + 0xBB67AE85;
+      firstKey = firstKey + kKeySteps[0];
+      secondKey = secondKey + kKeySteps[1];
     }
-    Tensor p = x[0].convert(key.element()) * 0xD2511F53;
-    Tensor q = x[2].convert(key.element()) * 0xCD9E8D57;
+    Tensor p = x[0].convert(key.element()) * kMultipliers[0];
+    Tensor q = x[2].convert(key.element()) * kMultipliers[1];
     x = {highHalf(q) ^ x[1] ^ firstKey, lowHalf(q),
          highHalf(p) ^ x[3] ^ secondKey, lowHalf(p)};
   }
@@ -144,7 +146,7 @@ Draw drawPhilox(Tensor key, Tensor low, Tensor high, const Size &count,
   int64_t perCounter = wide ? 2 : 4;
   Size counters = ceilDiv(count, perCounter);
   Tensor lows = countFrom(low, counters), next = low + countLike(low, counters);
-  SmallVector<Tensor, 4> words = philox(key, lows, carriedInto(lows));
+  Tensors words = philox(key, lows, carriedInto(lows));
   if (wide)
     words = {joinHalves(words[0], words[1]), joinHalves(words[2], words[3])};
   for (Tensor &column : words)
@@ -157,7 +159,7 @@ Draw drawPhilox(Tensor key, Tensor low, Tensor high, const Size &count,
 
 /// Keeps the low bits of each word.
 Tensor asBitsOf(Tensor words, Type element) {
-  unsigned width = element.getIntOrFloatBitWidth();
+  unsigned width = widthOf(element);
   if (width == 1)
     return (words & 1).convert(element);
   if (llvm::isPowerOf2_32(width))
@@ -172,21 +174,21 @@ Tensor asBitsOf(Tensor words, Type element) {
 }
 
 /// The state is a key and then the counter.
-SmallVector<Value> expand(ImplicitLocOpBuilder &b, RngBitGeneratorOp op) {
+Tensors expand(ImplicitLocOpBuilder &b, RngBitGeneratorOp op) {
   Tensor given(b, op.getInitialState());
   Tensor state = given.bitcast(unsignedType(b, 64));
   auto word = [&](int64_t i) { return state.slice(0, i, 1).reshape({}); };
   int64_t length = state.shape().front().constantTerm();
   Shape shape = shapeOf(op.getOutput());
   Type element = getElementTypeOrSelf(op.getOutput());
-  bool wide = element.getIntOrFloatBitWidth() > 32;
+  bool wide = widthOf(element) > 32;
 
   // In a state of two words, the key is also the counter's upper half.
   Draw draw = op.getRngAlgorithm() == RngAlgorithm::THREE_FRY
                   ? drawThreeFry(word(0), word(1), shape, wide)
                   : drawPhilox(word(0), word(1), word(length > 2 ? 2 : 0),
                                product(shape), wide);
-  SmallVector<Tensor> next = {state.slice(0, 0, 1)};
+  Tensors next = {state.slice(0, 0, 1)};
   for (Tensor part : ArrayRef(draw.counter).take_front(length - 1))
     next.push_back(part.reshape({1}));
   if (int64_t used = std::ssize(next); used < length)
@@ -211,7 +213,7 @@ Tensor drawFractions(ImplicitLocOpBuilder &b, ArrayRef<Size> shape,
          std::ldexp(1.0, -digits);
 }
 
-Value expand(ImplicitLocOpBuilder &b, RngOp op) {
+Tensor expand(ImplicitLocOpBuilder &b, RngOp op) {
   Shape shape = shapeOf(op.getResult());
   Tensor first(b, op.getA()), second(b, op.getB());
   Type element = first.element();
@@ -226,10 +228,9 @@ Value expand(ImplicitLocOpBuilder &b, RngOp op) {
   Tensor fraction = drawFractions(b, shape, type), rest = -fraction + 1;
   if (op.getRngDistribution() == RngDistribution::NORMAL) {
     // The method of Box and Muller.
-    Tensor radius = (rest.apply<LogOp>() * -2).apply<SqrtOp>();
+    Tensor radius = sqrt(log(rest) * -2);
     Tensor angle = drawFractions(b, shape, type) * (2 * std::numbers::pi);
-    return (radius * angle.apply<CosineOp>() * second.convert(type) +
-            first.convert(type))
+    return (radius * cos(angle) * second.convert(type) + first.convert(type))
         .convert(element);
   }
   // The difference of the bounds could overflow, and rounding could pass them.
@@ -240,13 +241,8 @@ Value expand(ImplicitLocOpBuilder &b, RngOp op) {
 
 struct ExpandRandomPass : impl::ExpandRandomPassBase<ExpandRandomPass> {
   void runOnOperation() override {
-    getOperation()->walk([](Operation *op) {
-      ImplicitLocOpBuilder b(op->getLoc(), op);
-      if (auto bits = dyn_cast<RngBitGeneratorOp>(op))
-        IRRewriter(b).replaceOp(op, expand(b, bits));
-      else if (auto numbers = dyn_cast<RngOp>(op))
-        IRRewriter(b).replaceOp(op, expand(b, numbers));
-    });
+    expandEach<RngBitGeneratorOp, RngOp>(
+        getOperation(), [](auto &b, auto op) { return expand(b, op); });
   }
 };
 

@@ -1,6 +1,9 @@
-#include "StableHLO/Builders/Tensor.h"
+// Each formula is named after its LAPACK routine, and takes the options that
+// Shapes/LapackCalls.cpp reads for it.
+
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
-#include "mlir/IR/PatternMatch.h"
+#include "StableHLO/Expand/RealMath.h"
 
 using namespace mlir;
 
@@ -13,8 +16,6 @@ namespace {
 
 /// The largest orders whose formulas stay within a few hundred ops.
 constexpr int64_t kMaxOrder = 8, kMaxPivotedOrder = 6, kMaxReflectors = 4;
-
-using Tensors = SmallVector<Tensor>;
 
 /// A batch of square matrices, as a tensor of [batch, 1, 1] for each entry.
 class Entries {
@@ -65,7 +66,7 @@ Tensors potrf(Tensor matrices, ArrayRef<int64_t> options) {
   Tensor info = a.integer(0);
   for (int64_t k : llvm::seq(a.order)) {
     info = noteFailure(info, ~(a(k, k) > 0), k);
-    a(k, k) = a(k, k).apply<SqrtOp>();
+    a(k, k) = sqrt(a(k, k));
     for (int64_t i : llvm::seq(k + 1, a.order)) {
       a(i, k) = a(i, k) / a(k, k);
       for (int64_t j : llvm::seq(k + 1, i + 1))
@@ -78,9 +79,9 @@ Tensors potrf(Tensor matrices, ArrayRef<int64_t> options) {
 /// Brings the largest entry of column `k` onto the diagonal, and gives its row
 /// as LAPACK counts it.
 Tensor pivot(Entries &a, int64_t k) {
-  Tensor largest = a(k, k).apply<AbsOp>(), row = a.integer(k + 1);
+  Tensor largest = abs(a(k, k)), row = a.integer(k + 1);
   for (int64_t i : llvm::seq(k + 1, a.order)) {
-    Tensor size = a(i, k).apply<AbsOp>(), wins = size > largest;
+    Tensor size = abs(a(i, k)), wins = size > largest;
     largest = wins.choose(size, largest);
     row = wins.choose(a.integer(i + 1), row);
   }
@@ -114,9 +115,9 @@ Tensors getrf(Tensor matrices) {
 /// Works on whole rows of `right` or, from the other side, whole columns. So
 /// there may be any number of them.
 Tensors trsm(Tensor matrices, Tensor right, ArrayRef<int64_t> options) {
-  bool isLeft = options[0] == 'L', hasUnitDiagonal = options[3] == 'U';
-  bool transposed = (options[2] != 'N') == isLeft;
-  bool goesForward = (options[1] == 'L') != transposed;
+  bool isLeft = options[0] == 'L', isLower = options[1] == 'L';
+  bool isPlain = options[2] == 'N', hasUnitDiagonal = options[3] == 'U';
+  bool transposed = isPlain != isLeft, goesForward = isLower != transposed;
   int64_t axis = isLeft ? 1 : 2;
   Entries a(matrices, transposed);
   Tensors x;
@@ -172,15 +173,13 @@ Tensors geqrf(Tensor matrices) {
     auto k = static_cast<double>(number);
     Tensor row = positionsIn(x, 1);
     Tensor alpha = x.slice(1, static_cast<int64_t>(number), 1);
-    Tensor largest = reduceRows<MaxOp>((row > k).choose(x.apply<AbsOp>(), 0));
+    Tensor largest = reduceRows<MaxOp>((row > k).choose(abs(x), 0));
     Tensor isDone = largest.equals(0);
     // So that no square overflows or vanishes.
-    Tensor scale = largest.apply<MaxOp>(alpha.apply<AbsOp>());
+    Tensor scale = largest.apply<MaxOp>(abs(alpha));
     Tensor scaled = (row >= k).choose(x / spread(scale, x), 0);
-    Tensor norm = scale * reduceRows<AddOp>(scaled * scaled).apply<SqrtOp>();
-    Type bits = x.builder().getIntegerType(x.element().getIntOrFloatBitWidth());
-    Tensor beta =
-        isDone.choose(alpha, (alpha.bitcast(bits) < 0).choose(norm, -norm));
+    Tensor norm = scale * sqrt(reduceRows<AddOp>(scaled * scaled));
+    Tensor beta = isDone.choose(alpha, hasSignBit(alpha).choose(norm, -norm));
     taus.push_back((~isDone).choose((beta - alpha) / beta, 0));
     Tensor below = x / spread((~isDone).choose(alpha - beta, 1), x);
     x = (row > k).choose(below, row.equals(k).choose(spread(beta, x), x));
@@ -241,23 +240,19 @@ Tensors formulaFor(StringRef routine, const Tensors &x,
   return {};
 }
 
-void expand(LibraryCallOp call) {
+Tensors expand(ImplicitLocOpBuilder &b, LibraryCallOp call) {
   StringRef routine = call.getFunction();
   if (!routine.consume_front("lapack.s") && !routine.consume_front("lapack.d"))
-    return;
-  ImplicitLocOpBuilder b(call.getLoc(), call);
-  Tensors operands;
-  for (Value operand : call.getOperands())
-    operands.emplace_back(b, operand);
-  Tensors results =
-      formulaFor(routine, operands, call.getOptions(), rangesOf(call));
-  if (!results.empty())
-    IRRewriter(b).replaceOp(call, llvm::to_vector_of<Value>(results));
+    return {};
+  return formulaFor(routine, asTensors(b, call.getOperands()),
+                    call.getOptions(), rangesOf(call));
 }
 
 struct ExpandSmallMatricesPass
     : impl::ExpandSmallMatricesPassBase<ExpandSmallMatricesPass> {
-  void runOnOperation() override { getOperation()->walk(expand); }
+  void runOnOperation() override {
+    expandEach<LibraryCallOp>(getOperation(), expand);
+  }
 };
 
 } // namespace

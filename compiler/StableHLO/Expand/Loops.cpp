@@ -6,15 +6,6 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
-Tensors asTensors(ImplicitLocOpBuilder &b, ValueRange values) {
-  return llvm::map_to_vector<4>(values,
-                                [&](Value value) { return Tensor(b, value); });
-}
-
-Tensor indexOf(ImplicitLocOpBuilder &b, const Size &size) {
-  return {b, createSize(b, b.getLoc(), size, b.getI64Type())};
-}
-
 Tensors repeatWhile(ImplicitLocOpBuilder &b, const Tensors &carried,
                     function_ref<Tensor(Tensors)> condition,
                     function_ref<Tensors(Tensors)> body) {
@@ -80,12 +71,6 @@ Tensors coordinatesOf(Tensor position, ArrayRef<Size> shape) {
     coordinates[d - 1] = coordinates[d - 1].apply<RemOp>(extent);
   }
   return coordinates;
-}
-
-Tensors applyBody(Region &body, const Tensors &arguments) {
-  ImplicitLocOpBuilder &b = arguments.front().builder();
-  return asTensors(
-      b, inlineBody(b, body.front(), llvm::to_vector_of<Value>(arguments)));
 }
 
 } // namespace plait::stablehlo

@@ -2,15 +2,9 @@
 
 #pragma once
 
-#include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Expansion.h"
 
 namespace plait::stablehlo {
-
-using Tensors = llvm::SmallVector<Tensor, 4>;
-
-Tensors asTensors(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange values);
-/// A rank-0 i64.
-Tensor indexOf(mlir::ImplicitLocOpBuilder &b, const Size &size);
 
 /// A `while`. Returns the carried values after the last trip.
 Tensors repeatWhile(mlir::ImplicitLocOpBuilder &b, const Tensors &carried,
@@ -31,8 +25,5 @@ Tensors withElementsAt(Tensors vectors, Tensor position,
                        const Tensors &elements);
 /// The index of a position in row-major order.
 Tensors coordinatesOf(Tensor position, llvm::ArrayRef<Size> shape);
-
-/// Copies an op's body to the insertion point, and returns its results.
-Tensors applyBody(mlir::Region &body, const Tensors &arguments);
 
 } // namespace plait::stablehlo

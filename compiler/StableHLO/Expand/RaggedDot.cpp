@@ -5,7 +5,7 @@
 #include "StableHLO/Expand/RaggedDot.h"
 
 #include "StableHLO/Builders/Bodies.h"
-#include "StableHLO/Expand/Loops.h"
+#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/IR/Verify.h"
 #include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/Rewriting.h"
