@@ -1,5 +1,5 @@
-// The functions of ComplexMath.h that need parts of f64. Throughout, z = x +
-// iy.
+// The functions of ComplexMath.h that need parts of f64.
+// Throughout, z = x + iy.
 
 #include "StableHLO/Expand/ComplexMath.h"
 

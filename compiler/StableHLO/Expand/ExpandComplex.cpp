@@ -99,6 +99,7 @@ public:
 
 private:
   LogicalResult visit(Operation *op);
+  LogicalResult visitRegions(Operation *op);
   LogicalResult splitArithmetic(Operation *op);
   void splitConstant(ConstantOp op);
   void splitProduct(Operation *op);
@@ -275,15 +276,9 @@ Operation *Splitter::carryBothParts(Operation *op) {
   return wide;
 }
 
-LogicalResult Splitter::splitArithmetic(Operation *op) {
-  Value result = op->getResult(0);
-  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
-    auto [re, im] = partsOf(operand);
-    if (!re.shape().empty())
-      return Complex{re, im};
-    return Complex{re.broadcast(shapeOf(result), {}),
-                   im.broadcast(shapeOf(result), {})};
-  });
+/// What an elementwise op gives. A real result is the real part.
+static std::optional<Complex> formulaOf(Operation *op,
+                                        ArrayRef<Complex> operands) {
   Complex z = operands.front(), w = operands.back();
   auto real = [](Tensor x) { return Complex{x, x}; };
   auto unary = [&](Complex (*function)(Complex)) {
@@ -295,41 +290,52 @@ LogicalResult Splitter::splitArithmetic(Operation *op) {
   constexpr auto kLarger = ComparisonDirection::GE;
   constexpr auto kSmaller = ComparisonDirection::LE;
 
-  std::optional<Complex> value =
-      TypeSwitch<Operation *, std::optional<Complex>>(op)
-          .Case([&](AbsOp) { return real(abs(z)); })
-          .Case([&](Atan2Op) { return binary(atan2); })
-          .Case([&](CbrtOp) { return unary(cbrt); })
-          .Case([&](ClampOp) {
-            return extreme(kSmaller, extreme(kLarger, operands[1], z), w);
-          })
-          .Case([&](CompareOp test) {
-            return real(compare(test.getComparisonDirection(), z, w));
-          })
-          .Case([&](ComplexOp) { return Complex{z.re, w.re}; })
-          .Case([&](ConvertOp) { return z.convert(partOf(result)); })
-          .Case([&](CosineOp) { return unary(cos); })
-          .Case([&](DivOp) { return z / w; })
-          .Case([&](Exp2Op) { return unary(exp2); })
-          .Case([&](ExpOp) { return unary(exp); })
-          .Case([&](Expm1Op) { return unary(expm1); })
-          .Case([&](ImagOp) { return real(z.im); })
-          .Case([&](Log1pOp) { return unary(log1p); })
-          .Case([&](Log2Op) { return unary(log2); })
-          .Case([&](LogOp) { return unary(log); })
-          .Case([&](LogisticOp) { return unary(logistic); })
-          .Case([&](MaxOp) { return extreme(kLarger, z, w); })
-          .Case([&](MinOp) { return extreme(kSmaller, z, w); })
-          .Case([&](MulOp) { return z * w; })
-          .Case([&](PowOp) { return binary(pow); })
-          .Case([&](RealOp) { return z; })
-          .Case([&](RsqrtOp) { return unary(rsqrt); })
-          .Case([&](SignOp) { return sign(z); })
-          .Case([&](SineOp) { return unary(sin); })
-          .Case([&](SqrtOp) { return unary(sqrt); })
-          .Case([&](TanOp) { return unary(tan); })
-          .Case([&](TanhOp) { return unary(tanh); })
-          .Default(std::nullopt);
+  return TypeSwitch<Operation *, std::optional<Complex>>(op)
+      .Case([&](AbsOp) { return real(abs(z)); })
+      .Case([&](Atan2Op) { return binary(atan2); })
+      .Case([&](CbrtOp) { return unary(cbrt); })
+      .Case([&](ClampOp) {
+        return extreme(kSmaller, extreme(kLarger, operands[1], z), w);
+      })
+      .Case([&](CompareOp test) {
+        return real(compare(test.getComparisonDirection(), z, w));
+      })
+      .Case([&](ComplexOp) { return Complex{z.re, w.re}; })
+      .Case([&](ConvertOp) { return z.convert(partOf(op->getResult(0))); })
+      .Case([&](CosineOp) { return unary(cos); })
+      .Case([&](DivOp) { return z / w; })
+      .Case([&](Exp2Op) { return unary(exp2); })
+      .Case([&](ExpOp) { return unary(exp); })
+      .Case([&](Expm1Op) { return unary(expm1); })
+      .Case([&](ImagOp) { return real(z.im); })
+      .Case([&](Log1pOp) { return unary(log1p); })
+      .Case([&](Log2Op) { return unary(log2); })
+      .Case([&](LogOp) { return unary(log); })
+      .Case([&](LogisticOp) { return unary(logistic); })
+      .Case([&](MaxOp) { return extreme(kLarger, z, w); })
+      .Case([&](MinOp) { return extreme(kSmaller, z, w); })
+      .Case([&](MulOp) { return z * w; })
+      .Case([&](PowOp) { return binary(pow); })
+      .Case([&](RealOp) { return z; })
+      .Case([&](RsqrtOp) { return unary(rsqrt); })
+      .Case([&](SignOp) { return sign(z); })
+      .Case([&](SineOp) { return unary(sin); })
+      .Case([&](SqrtOp) { return unary(sqrt); })
+      .Case([&](TanOp) { return unary(tan); })
+      .Case([&](TanhOp) { return unary(tanh); })
+      .Default(std::nullopt);
+}
+
+LogicalResult Splitter::splitArithmetic(Operation *op) {
+  Value result = op->getResult(0);
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    auto [re, im] = partsOf(operand);
+    if (!re.shape().empty())
+      return Complex{re, im};
+    return Complex{re.broadcast(shapeOf(result), {}),
+                   im.broadcast(shapeOf(result), {})};
+  });
+  std::optional<Complex> value = formulaOf(op, operands);
   if (!value)
     return emitError(op->getLoc()) << "the specification does not define "
                                    << op->getName() << " for complex numbers";
@@ -337,38 +343,39 @@ LogicalResult Splitter::splitArithmetic(Operation *op) {
   return success();
 }
 
-LogicalResult Splitter::visit(Operation *op) {
-  b.setLoc(op->getLoc());
-  b.setInsertionPoint(op);
-  if (llvm::any_of(op->getOperands(), isComplex) ||
-      llvm::any_of(op->getResults(), isComplex) || isa<RealOp, ImagOp>(op)) {
-    Operation *old = op;
-    if (treatsPartsAlike(op)) {
-      repeatForEachPart(op);
-      replacedOps.push_back(op);
-      return success();
-    }
-    if (op->getNumRegions() > 0 || isa<ReturnOp>(op)) {
-      op = carryBothParts(op);
-    } else if (auto constant = dyn_cast<ConstantOp>(op)) {
-      splitConstant(constant);
-    } else if (auto iota = dyn_cast<IotaOp>(op)) {
-      define(iota, partsOf(Tensor::iota(b, shapeOf(iota), partOf(iota),
-                                        iota.getIotaDimensionAttr().getInt())));
-    } else if (isa<DotGeneralOp, ConvolutionOp>(op)) {
-      splitProduct(op);
-    } else if (op->hasTrait<Elementwise>()) {
-      if (failed(splitArithmetic(op)))
-        return failure();
-    } else {
-      keepWhole(op);
-      return success();
-    }
-    replacedOps.push_back(old);
-  }
+LogicalResult Splitter::visitRegions(Operation *op) {
   return failure(llvm::any_of(op->getRegions(), [&](Region &region) {
     return failed(visit(region.front()));
   }));
+}
+
+LogicalResult Splitter::visit(Operation *op) {
+  if (llvm::none_of(op->getOperands(), isComplex) &&
+      llvm::none_of(op->getResults(), isComplex) && !isa<RealOp, ImagOp>(op))
+    return visitRegions(op);
+
+  b.setLoc(op->getLoc());
+  b.setInsertionPoint(op);
+  Operation *wide = nullptr;
+  if (treatsPartsAlike(op)) {
+    repeatForEachPart(op);
+  } else if (op->getNumRegions() > 0 || isa<ReturnOp>(op)) {
+    wide = carryBothParts(op);
+  } else if (auto constant = dyn_cast<ConstantOp>(op)) {
+    splitConstant(constant);
+  } else if (auto iota = dyn_cast<IotaOp>(op)) {
+    define(iota, partsOf(Tensor::iota(b, shapeOf(iota), partOf(iota),
+                                      iota.getIotaDimensionAttr().getInt())));
+  } else if (isa<DotGeneralOp, ConvolutionOp>(op)) {
+    splitProduct(op);
+  } else if (!op->hasTrait<Elementwise>()) {
+    keepWhole(op);
+    return success();
+  } else if (failed(splitArithmetic(op))) {
+    return failure();
+  }
+  replacedOps.push_back(op);
+  return wide ? visitRegions(wide) : success();
 }
 
 LogicalResult Splitter::visit(Block &block) {
