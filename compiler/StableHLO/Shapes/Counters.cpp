@@ -61,6 +61,17 @@ std::optional<Counter> findCounter(WhileOp loop) {
   return std::nullopt;
 }
 
+std::optional<Count> findCount(WhileOp loop) {
+  std::optional<Counter> counter = findCounter(loop);
+  if (!counter || counter->step != 1 || counter->isInclusive)
+    return std::nullopt;
+  std::optional<int64_t> first =
+      smallConstant(loop->getOperand(counter->value.getArgNumber()));
+  if (!first)
+    return std::nullopt;
+  return Count{counter->value, *first, counter->limit};
+}
+
 Interval Counter::rangeInBody(Interval first, Interval limits) const {
   int64_t gap = isInclusive ? 0 : 1;
   Interval range = step > 0 ? Interval{first.min, limits.max - gap}

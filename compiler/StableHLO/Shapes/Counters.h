@@ -25,6 +25,16 @@ struct Counter {
 
 std::optional<Counter> findCounter(WhileOp loop);
 
+/// The counter of a loop `for (i = first; i < limit; ++i)`.
+struct Count {
+  /// In the body.
+  mlir::BlockArgument value;
+  int64_t first;
+  mlir::Value limit;
+};
+
+std::optional<Count> findCount(WhileOp loop);
+
 /// The value of a signed scalar of 32 bits or more, if it is a constant that
 /// fits in 32.
 std::optional<int64_t> smallConstant(mlir::Value value);

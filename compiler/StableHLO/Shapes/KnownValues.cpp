@@ -1,15 +1,12 @@
 #include "StableHLO/Shapes/KnownValues.h"
 
+#include "StableHLO/IR/Verify.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
-
-static ArrayRef<int64_t> dimensionsOf(Value tensor) {
-  return cast<RankedTensorType>(tensor.getType()).getShape();
-}
 
 bool isSmallInteger(Type type) {
   // Enough for the padding of a tensor of rank 16.

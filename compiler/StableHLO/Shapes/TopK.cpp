@@ -2,6 +2,7 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Builders.h"
+#include "StableHLO/IR/Verify.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -50,10 +51,6 @@ static Expected<int64_t> numberOf(CustomCallOp call, StringRef name) {
   return static_cast<int64_t>(option.getValue().getZExtValue());
 }
 
-static int64_t rankOfValue(Value tensor) {
-  return cast<ShapedType>(tensor.getType()).getRank();
-}
-
 static llvm::Error readExact(TopK &top) {
   CustomCallOp call = top.call;
   if (call.getNumOperands() == 0 || call.getNumResults() != 2 ||
@@ -61,7 +58,7 @@ static llvm::Error readExact(TopK &top) {
       !getElementTypeOrSelf(call.getResult(1)).isSignlessInteger(32))
     return needs(call, "real values, and results for them and for their "
                        "32-bit positions");
-  top.dimension = rankOfValue(call.getOperand(0)) - 1;
+  top.dimension = rankOf(call.getOperand(0)) - 1;
   top.wantsLargest = !isSwitchedOff(call, "largest");
   return llvm::Error::success();
 }
@@ -89,12 +86,12 @@ static llvm::Error readApproximate(TopK &top) {
 
 static llvm::Error checkResults(TopK &top) {
   CustomCallOp call = top.call;
-  int64_t rank = rankOfValue(call.getOperand(0));
+  int64_t rank = rankOf(call.getOperand(0));
   if (top.dimension < 0 || top.dimension >= rank)
     return needs(call, "a dimension to sort along, but its operand has rank " +
                            Twine(rank));
   ValueRange inputs = call.getOperands().take_front(top.inputs);
-  auto hasRank = [&](Value value) { return rankOfValue(value) == rank; };
+  auto hasRank = [&](Value value) { return rankOf(value) == rank; };
   if (!llvm::all_of(inputs, hasRank) ||
       !llvm::all_of(call.getResults(), hasRank) ||
       scalarTypesOf(inputs) !=
@@ -153,7 +150,7 @@ sortAndSlice(OpBuilder &builder, Location location, ValueRange inputs,
 SmallVector<Value> createTopK(OpBuilder &builder, Location location,
                               Value values, const Size &count,
                               bool wantsLargest) {
-  int64_t last = rankOfValue(values) - 1;
+  int64_t last = rankOf(values) - 1;
   Value positions = IotaOp::create(
       builder, location, getTensorType(shapeOf(values), builder.getI32Type()),
       last);

@@ -1,7 +1,7 @@
 #include "StableHLO/Builders/Tensor.h"
-#include "StableHLO/IR/InBounds.h"
 #include "StableHLO/Shapes/ValueRanges.h"
 #include "StableHLO/Simplify/Passes.h"
+#include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;
 
@@ -51,7 +51,9 @@ Value RangeUser::fold(ImplicitLocOpBuilder &b, Operation *op) const {
       })
       .Case([&](SelectOp select) -> Value {
         auto [low, high] = rangeOf(select.getPred());
-        return low == high ? select.getOperand(2 - low) : nullptr;
+        if (low != high)
+          return nullptr;
+        return low == 0 ? select.getOnFalse() : select.getOnTrue();
       })
       .Case<MaxOp, MinOp>([&](auto extreme) -> Value {
         for (int lesser : {0, 1})
@@ -74,14 +76,15 @@ Value RangeUser::narrow(ImplicitLocOpBuilder &b, Operation *op) {
     // Without the least, no division overflows.
     return rangeOf(value).min > INT32_MIN && rangeOf(value).max <= INT32_MAX;
   };
+  // A cheap op repays no conversion of its own.
+  bool gains = isa<DivOp, MulOp, RemOp>(op) ||
+               (isa<AddOp, MaxOp, MinOp, SubtractOp>(op) &&
+                llvm::any_of(op->getOperands(),
+                             [&](Value x) { return narrowed.contains(x); }));
   Value result = op->getResult(0);
-  if (!getElementTypeOrSelf(result).isSignlessInteger(64) ||
+  if (!gains || !getElementTypeOrSelf(result).isSignlessInteger(64) ||
       shapeOf(result).empty() || !fits(result) ||
-      !llvm::all_of(op->getOperands(), fits) ||
-      !(isa<DivOp, MulOp, RemOp>(op) ||
-        (isa<AddOp, MaxOp, MinOp, SubtractOp>(op) &&
-         llvm::any_of(op->getOperands(),
-                      [&](Value x) { return narrowed.contains(x); }))))
+      !llvm::all_of(op->getOperands(), fits))
     return nullptr;
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value wide) {
     Value known = narrowed.lookup(wide);
@@ -99,16 +102,12 @@ void RangeUser::markStarts(Operation *op, ValueRange starts,
                            ArrayRef<int64_t> dimensions,
                            const Shape &window) const {
   Shape whole = shapeOf(op->getOperand(0));
-  auto marked = llvm::to_vector(dimensionsInBounds(op));
   for (auto [start, d] : llvm::zip(starts, dimensions))
     if (auto [low, high] = rangeOf(start);
         low >= 0 && high != Interval::kInfinity &&
         !matchPattern(start, m_Constant()) &&
-        sizes.provesAtMost(high + window[d], whole[d]) &&
-        !llvm::is_contained(marked, d))
-      marked.insert(llvm::lower_bound(marked, d), d);
-  if (!marked.empty())
-    op->setAttr(kInBounds, DenseI64ArrayAttr::get(op->getContext(), marked));
+        sizes.provesAtMost(high + window[d], whole[d]))
+      markInBounds(op, d);
 }
 
 void RangeUser::visit(Operation *op) {
@@ -118,8 +117,7 @@ void RangeUser::visit(Operation *op) {
                       map, gather.getSliceSizes());
   }
   if (isa<DynamicSliceOp, DynamicUpdateSliceOp>(op)) {
-    Shape window =
-        shapeOf(isa<DynamicSliceOp>(op) ? op->getResult(0) : op->getOperand(1));
+    Shape window = movedShapeOf(op);
     return markStarts(op, op->getOperands().take_back(window.size()),
                       llvm::to_vector(llvm::seq(std::ssize(window))), window);
   }

@@ -1,3 +1,5 @@
+// Recognizes an argmax or an argmin.
+
 #pragma once
 
 #include "StableHLO/IR/Ops.h"

@@ -1,34 +1,12 @@
 // Loops that count: `i = first; i < limit; i += 1`.
 
 #include "StableHLO/Builders/Bodies.h"
-#include "StableHLO/IR/InBounds.h"
 #include "StableHLO/Shapes/Counters.h"
 #include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
-
-constexpr int64_t kMaxTrips = 8, kMaxOps = 500;
-
-namespace {
-struct Count {
-  BlockArgument value;
-  int64_t first;
-  Value limit;
-};
-} // namespace
-
-static std::optional<Count> findCount(WhileOp loop) {
-  std::optional<Counter> counter = findCounter(loop);
-  if (!counter || counter->step != 1 || counter->isInclusive)
-    return std::nullopt;
-  std::optional<int64_t> first =
-      smallConstant(loop->getOperand(counter->value.getArgNumber()));
-  if (!first)
-    return std::nullopt;
-  return Count{counter->value, *first, counter->limit};
-}
 
 /// Any other op would be a kernel of its own in each trip, and gain nothing.
 static bool fusesAcrossTrips(Operation &op) {
@@ -41,6 +19,7 @@ static bool fusesAcrossTrips(Operation &op) {
 /// as loops of a few trips. Unrolled, their counters and tables fold away and
 /// all the trips fuse.
 static bool unroll(WhileOp loop, int64_t trips) {
+  constexpr int64_t kMaxTrips = 8, kMaxOps = 500;
   Block &body = loop.getBody().front();
   if (!isScalarArithmetic(loop.getCond()) ||
       (trips > 1 && (trips > kMaxTrips ||
@@ -131,17 +110,11 @@ void markStartsInBounds(Operation *root, const Ranges &ranges) {
     if (!isa<DynamicSliceOp, DynamicUpdateSliceOp>(op))
       return;
     Shape whole = shapeOf(op->getOperand(0));
-    Shape window = isa<DynamicSliceOp>(op) ? shapeOf(op->getResult(0))
-                                           : shapeOf(op->getOperand(1));
     int64_t d =
         std::ssize(whole) + use.getOperandNumber() - op->getNumOperands();
-    if (d < 0 || !ranges.provesAtMost(0, low) ||
-        !ranges.provesAtMost(high + window[d], whole[d]))
-      return;
-    auto dimensions = llvm::to_vector(dimensionsInBounds(op));
-    dimensions.insert(llvm::lower_bound(dimensions, d), d);
-    op->setAttr(kInBounds,
-                DenseI64ArrayAttr::get(op->getContext(), dimensions));
+    if (d >= 0 && ranges.provesAtMost(0, low) &&
+        ranges.provesAtMost(high + movedShapeOf(op)[d], whole[d]))
+      markInBounds(op, d);
   };
   root->walk([&](WhileOp loop) {
     if (std::optional<Count> counter = findCount(loop))

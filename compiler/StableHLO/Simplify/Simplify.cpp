@@ -1,5 +1,7 @@
 #include "StableHLO/Simplify/Simplify.h"
 
+#include "StableHLO/IR/InBounds.h"
+#include "StableHLO/IR/Verify.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Simplify/Passes.h"
 #include "mlir/IR/Dominance.h"
@@ -38,9 +40,9 @@ std::optional<Broadcast> asBroadcast(Value value) {
 
 Value asScalar(Value value) {
   if (isa_and_nonnull<BroadcastInDimOp, ReshapeOp>(value.getDefiningOp()) &&
-      cast<ShapedType>(value.getType()).getRank() > 0)
+      rankOf(value) > 0)
     value = value.getDefiningOp()->getOperand(0);
-  return cast<ShapedType>(value.getType()).getRank() == 0 ? value : Value();
+  return rankOf(value) == 0 ? value : Value();
 }
 
 std::optional<Size> asSize(Value scalar, const Ranges &ranges) {
@@ -51,6 +53,45 @@ std::optional<Size> asSize(Value scalar, const Ranges &ranges) {
   if (size && fitsIn(size.getValue(), element, ranges))
     return size.getValue();
   return std::nullopt;
+}
+
+bool hasOneIndexVector(Value indices, int64_t vectorDimension) {
+  Shape shape = shapeOf(indices);
+  return llvm::all_of(llvm::seq(std::ssize(shape)), [&](int64_t d) {
+    return d == vectorDimension || shape[d] == 1;
+  });
+}
+
+bool compareNumbers(ComparisonDirection direction, double lhs, double rhs) {
+  using enum ComparisonDirection;
+  switch (direction) {
+  case EQ:
+    return lhs == rhs;
+  case NE:
+    return lhs != rhs;
+  case GE:
+    return lhs >= rhs;
+  case GT:
+    return lhs > rhs;
+  case LE:
+    return lhs <= rhs;
+  case LT:
+    return lhs < rhs;
+  }
+  llvm_unreachable("unknown direction");
+}
+
+Shape movedShapeOf(Operation *op) {
+  return shapeOf(isa<DynamicSliceOp>(op) ? op->getResult(0)
+                                         : op->getOperand(1));
+}
+
+void markInBounds(Operation *op, int64_t dimension) {
+  auto marked = llvm::to_vector(dimensionsInBounds(op));
+  if (llvm::is_contained(marked, dimension))
+    return;
+  marked.insert(llvm::lower_bound(marked, dimension), dimension);
+  op->setAttr(kInBounds, DenseI64ArrayAttr::get(op->getContext(), marked));
 }
 
 namespace {

@@ -1,4 +1,4 @@
-// What the files of stablehlo-simplify's rules share.
+// What the files of the simplifying passes share.
 
 #pragma once
 
@@ -49,6 +49,7 @@ private:
 
   mlir::RewritePatternSet &patterns;
   const Ranges &ranges;
+  /// Falls with each rule, which keeps them in order.
   unsigned benefit = 1000;
 };
 
@@ -60,8 +61,8 @@ void addElementwiseRules(RuleSet &rules);
 void addContractionRules(RuleSet &rules);
 void addArgmaxPatterns(mlir::RewritePatternSet &patterns);
 void addBranchPatterns(mlir::RewritePatternSet &patterns);
-/// Returns whether anything changed. This is no pattern, since the driver would
-/// try it again on the whole loop after each change inside.
+/// These return whether anything changed. They are no patterns, since the
+/// driver would try them again on the whole loop after each change inside.
 bool simplifyLoops(mlir::Operation *root);
 bool simplifyCountedLoops(mlir::Operation *root, const Ranges &ranges);
 bool recomputeStacks(mlir::Operation *root, const Ranges &ranges);
@@ -78,6 +79,16 @@ std::optional<Broadcast> asBroadcast(mlir::Value value);
 mlir::Value asScalar(mlir::Value value);
 /// The value of a rank-0 integer constant or `plait.size`.
 std::optional<Size> asSize(mlir::Value scalar, const Ranges &ranges);
+
+/// Whether a gather or a scatter has just one index vector.
+bool hasOneIndexVector(mlir::Value indices, int64_t vectorDimension);
+/// As a `compare` of floats does it.
+bool compareNumbers(ComparisonDirection direction, double lhs, double rhs);
+
+/// What a `dynamic_slice` reads, or a `dynamic_update_slice` writes.
+Shape movedShapeOf(mlir::Operation *op);
+/// Notes that the op's start in this dimension needs no clamp.
+void markInBounds(mlir::Operation *op, int64_t dimension);
 
 /// An index that is out of range takes the last branch.
 void replaceByBranch(mlir::RewriterBase &rewriter, CaseOp op, int64_t index);

@@ -6,7 +6,6 @@
 #include "StableHLO/Simplify/Argmax.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -16,6 +15,26 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 /// All the ways in which an earlier and a later value can compare.
 constexpr std::pair<double, double> kPairs[] = {
     {2, 3}, {3, 2}, {2, 2}, {kNaN, 2}, {2, kNaN}, {kNaN, kNaN}};
+
+/// Whether `op` compares the two values, or else the two positions.
+static bool comparesAlike(CompareOp op) {
+  auto lhs = dyn_cast<BlockArgument>(op.getLhs());
+  auto rhs = dyn_cast<BlockArgument>(op.getRhs());
+  return lhs && rhs && lhs.getArgNumber() % 2 == rhs.getArgNumber() % 2 &&
+         op.getCompareType() != ComparisonType::TOTALORDER;
+}
+
+/// Nothing unless `op` compares, chooses or combines booleans.
+static std::optional<double> run(Operation &op, ArrayRef<double> x) {
+  if (auto test = dyn_cast<CompareOp>(op); test && comparesAlike(test))
+    return compareNumbers(test.getComparisonDirection(), x[0], x[1]);
+  if (isa<AndOp, OrOp>(op) &&
+      getElementTypeOrSelf(op.getResult(0)).isInteger(1))
+    return isa<AndOp>(op) ? std::min(x[0], x[1]) : std::max(x[0], x[1]);
+  if (isa<SelectOp>(op))
+    return x[0] != 0 ? x[1] : x[2];
+  return std::nullopt;
+}
 
 /// The results of a body that only compares its arguments and chooses among
 /// them, or nothing for any other.
@@ -31,29 +50,10 @@ static SmallVector<double> run(Block &body, ArrayRef<double> arguments) {
                                  [&](Value x) { return known[x]; });
     if (&op == body.getTerminator())
       return llvm::to_vector_of<double>(x);
-    bool isBoolean = getElementTypeOrSelf(op.getResult(0)).isInteger(1);
-    // A value must not meet a position.
-    auto test = dyn_cast<CompareOp>(op);
-    auto kindOf = [](Value value) {
-      auto argument = dyn_cast<BlockArgument>(value);
-      return argument ? static_cast<int>(argument.getArgNumber() % 2) : -1;
-    };
-    if (test && test.getCompareType() != ComparisonType::TOTALORDER &&
-        kindOf(test.getLhs()) >= 0 &&
-        kindOf(test.getLhs()) == kindOf(test.getRhs())) {
-      // In the order of ComparisonDirection.
-      std::array outcomes = {x[0] == x[1], x[0] != x[1], x[0] >= x[1],
-                             x[0] > x[1],  x[0] <= x[1], x[0] < x[1]};
-      known[test] =
-          outcomes[llvm::to_underlying(test.getComparisonDirection())];
-    } else if (isa<AndOp, OrOp>(op) && isBoolean) {
-      known[op.getResult(0)] =
-          isa<AndOp>(op) ? std::min(x[0], x[1]) : std::max(x[0], x[1]);
-    } else if (isa<SelectOp>(op)) {
-      known[op.getResult(0)] = x[0] != 0 ? x[1] : x[2];
-    } else {
+    std::optional<double> result = run(op, x);
+    if (!result)
       return {};
-    }
+    known[op.getResult(0)] = *result;
   }
   return {};
 }

@@ -2,6 +2,7 @@
 // broadcasts.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/IR/Verify.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
@@ -31,8 +32,7 @@ static Value foldScalar(Operation *op, OpBuilder &builder,
 /// A finite scalar that is the same whether or not subnormals are flushed.
 static std::optional<APFloat> ordinaryFloatOf(Value value) {
   APFloat x(0.0);
-  if (cast<ShapedType>(value.getType()).getRank() != 0 ||
-      !matchPattern(value, m_ConstantFloat(&x)) ||
+  if (rankOf(value) != 0 || !matchPattern(value, m_ConstantFloat(&x)) ||
       !(x.isNormal() || x.isPosZero()))
     return std::nullopt;
   return x;
@@ -54,11 +54,8 @@ static Value foldFloatComparison(CompareOp op, OpBuilder &builder,
   auto x = ordinaryFloatOf(op.getLhs()), y = ordinaryFloatOf(op.getRhs());
   if (!x || !y)
     return {};
-  using enum ComparisonDirection;
-  ComparisonDirection wanted = op.getComparisonDirection();
-  bool holds = *x < *y   ? llvm::is_contained({LT, LE, NE}, wanted)
-               : *x > *y ? llvm::is_contained({GT, GE, NE}, wanted)
-                         : llvm::is_contained({EQ, LE, GE}, wanted);
+  bool holds = compareNumbers(op.getComparisonDirection(), x->convertToDouble(),
+                              y->convertToDouble());
   return ConstantOp::create(builder, op.getLoc(),
                             DenseElementsAttr::get(op.getType(), holds));
 }
@@ -72,8 +69,7 @@ static Value foldIntegerToFloat(ConvertOp op, OpBuilder &builder,
       !matchPattern(op.getOperand(), m_ConstantInt(&integer)))
     return {};
   APFloat x(cast<FloatType>(to).getFloatSemantics());
-  if (x.convertFromAPInt(integer,
-                         !from.isUnsignedInteger() && !from.isInteger(1),
+  if (x.convertFromAPInt(integer, !isUnsigned(from),
                          APFloat::rmNearestTiesToEven) != APFloat::opOK)
     return {};
   return ConstantOp::create(builder, op.getLoc(),
@@ -92,8 +88,7 @@ static bool isNeutral(Operation *op, const APFloat &value) {
 }
 
 static bool isNeutral(Operation *op, const APInt &value) {
-  Type type = getElementTypeOrSelf(op->getResult(0));
-  bool isSigned = !type.isUnsignedInteger() && !type.isInteger(1);
+  bool isSigned = !isUnsigned(getElementTypeOrSelf(op->getResult(0)));
   return TypeSwitch<Operation *, bool>(op)
       .Case<AddOp, SubtractOp, OrOp, XorOp, ShiftLeftOp, ShiftRightLogicalOp,
             ShiftRightArithmeticOp>([&](auto) { return value.isZero(); })
@@ -157,8 +152,7 @@ static bool widens(Type from, Type to) {
   if (!from.isInteger() || !to.isInteger())
     return false;
   return to.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth() &&
-         (from.isUnsignedInteger() || from.isInteger(1) ||
-          !to.isUnsignedInteger());
+         (isUnsigned(from) || !to.isUnsignedInteger());
 }
 
 static Value joinConverts(ConvertOp op, OpBuilder &builder, const Ranges &) {
@@ -184,9 +178,6 @@ static Value recreate(Operation *op, OpBuilder &builder, ValueRange operands) {
 /// The predicate of `select` and the bounds of `clamp`.
 static Value broadcastScalarOperands(Operation *op, OpBuilder &builder,
                                      const Ranges &) {
-  auto rankOf = [](Value value) {
-    return cast<ShapedType>(value.getType()).getRank();
-  };
   auto isImplicit = [&](Value operand) {
     return rankOf(operand) != rankOf(op->getResult(0));
   };
@@ -222,7 +213,7 @@ static Value computeBeforeBroadcast(Operation *op, OpBuilder &builder,
 
   Location location = op->getLoc();
   for (Value &source : sources)
-    if (cast<ShapedType>(source.getType()).getRank() == 0)
+    if (rankOf(source) == 0)
       source = createBroadcast(builder, location, source, small, {});
   return createBroadcast(builder, location, recreate(op, builder, sources),
                          shapeOf(op->getResult(0)), dimensions);

@@ -133,10 +133,8 @@ private:
 static Value updateOneWindow(ScatterOp op, OpBuilder &builder,
                              const Ranges &ranges) {
   ScatterDimensionNumbersAttr numbers = op.getScatterDimensionNumbers();
-  for (auto [i, size] : llvm::enumerate(shapeOf(op.getScatterIndices())))
-    if (size != 1 && static_cast<int64_t>(i) != numbers.getIndexVectorDim())
-      return {};
-  if (op.getNumResults() != 1 || !isScalarArithmetic(op.getUpdateComputation()))
+  if (!hasOneIndexVector(op.getScatterIndices(), numbers.getIndexVectorDim()) ||
+      op.getNumResults() != 1 || !isScalarArithmetic(op.getUpdateComputation()))
     return {};
 
   Shape given = shapeOf(op.getUpdates().front()), window;

@@ -89,8 +89,7 @@ static Value sliceAtKnownStart(DynamicSliceOp op, OpBuilder &builder,
     std::optional<Size> start = size == extent ? 0 : asSize(operand, ranges);
     if (!start)
       return {};
-    // That the slice fits is checked on entry, though the ranges may not show
-    // it.
+    // The ranges may not show that the slice fits, but it is checked on entry.
     starts.push_back(ranges.provesAtMost(*start, 0)
                          ? 0
                          : ranges.min(ranges.max(*start, 0), extent - size));
@@ -101,20 +100,20 @@ static Value sliceAtKnownStart(DynamicSliceOp op, OpBuilder &builder,
 /// JAX exports a slice with a symbolic size as a gather of one slice.
 static Value gatherOneSlice(GatherOp op, OpBuilder &builder, const Ranges &) {
   GatherDimensionNumbersAttr numbers = op.getDimensionNumbers();
-  RankedTensorType indices = op.getStartIndices().getType();
-  for (auto [i, size] : llvm::enumerate(indices.getShape()))
-    if (size != 1 && static_cast<int64_t>(i) != numbers.getIndexVectorDim())
-      return {};
+  Value indices = op.getStartIndices();
+  if (!hasOneIndexVector(indices, numbers.getIndexVectorDim()))
+    return {};
 
   Location location = op.getLoc();
   Shape sizes = op.getSliceSizes();
   if (product(sizes) != product(shapeOf(op)))
     return {};
   SmallVector<Value> starts(
-      sizes.size(), createZero(builder, location, indices.getElementType()));
+      sizes.size(),
+      createZero(builder, location, getElementTypeOrSelf(indices)));
   for (auto [i, dimension] : llvm::enumerate(numbers.getStartIndexMap()))
-    starts[dimension] = createElement(builder, location, op.getStartIndices(),
-                                      static_cast<int64_t>(i));
+    starts[dimension] =
+        createElement(builder, location, indices, static_cast<int64_t>(i));
   Value slice = DynamicSliceOp::create(
       builder, location, getTensorType(sizes, op.getType().getElementType()),
       op.getOperand(), starts, sizes);

@@ -31,9 +31,8 @@ std::optional<Size> inTermsOf(Value value, Value counter, const Size &trip,
 }
 
 SmallVector<Stack> findStacks(WhileOp loop, const Ranges &ranges) {
-  std::optional<Counter> counter = findCounter(loop);
-  if (!counter || counter->step != 1 || counter->isInclusive ||
-      smallConstant(loop->getOperand(counter->value.getArgNumber())) != 0)
+  std::optional<Count> counter = findCount(loop);
+  if (!counter || counter->first != 0)
     return {};
   std::optional<Size> trips = asSize(counter->limit, ranges);
   Size trip = Size::symbol("%trip");

@@ -79,7 +79,8 @@ static Value combineInWindow(DynamicUpdateSliceOp update, Tensor other,
                                       changed, update.getStartIndices());
 }
 
-/// Whether `x` and `y` are one value, each with zeros where the other has it.
+/// The value that `x` and `y` share out, each with zeros where the other has
+/// it; else null.
 static Value sharedOut(Value x, Value y) {
   auto first = x.getDefiningOp<SelectOp>(),
        second = y.getDefiningOp<SelectOp>();
@@ -182,11 +183,12 @@ static Value sliceBeforeChoosing(DynamicSliceOp op, OpBuilder &builder,
 /// a stencil on the old values can fuse.
 static Value replaceMostOfIt(DynamicUpdateSliceOp op, OpBuilder &builder,
                              const Ranges &ranges) {
+  constexpr int64_t kMinQuarters = 3;
   Shape whole = shapeOf(op), part = shapeOf(op.getUpdate());
   if (op.getOperand().hasOneUse() || whole == part ||
       !isLongInLoop(op, ranges) ||
       4 * ranges.typicalOf(product(part)) <
-          3 * ranges.typicalOf(product(whole)))
+          kMinQuarters * ranges.typicalOf(product(whole)))
     return {};
   Padding margins(whole.size());
   for (auto [d, operand] : llvm::enumerate(op.getStartIndices())) {
