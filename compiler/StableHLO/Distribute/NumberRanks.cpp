@@ -170,6 +170,29 @@ LogicalResult checkSupported(Operation *op) {
                                     "the data as arguments and results instead";
 }
 
+/// Whether every process must be in one of the op's groups.
+bool takesAll(Operation *op) {
+  return !hasPairs(op) && !isa<CollectiveBroadcastOp>(op);
+}
+
+/// The program has `count` processes of the kind that the table names.
+LogicalResult checkIds(Operation *op, const RankTable &table, int64_t count) {
+  StringRef name = op->getName().getStringRef();
+  int64_t named = 0;
+  for (const auto &row : table) {
+    named += std::ssize(row);
+    if (int64_t id = *llvm::max_element(row); id >= count)
+      return emitError(op->getLoc())
+             << name << " names the process " << id << ", but the program has "
+             << count << " of that kind";
+  }
+  if (takesAll(op) && named != count)
+    return emitError(op->getLoc())
+           << "the groups of " << name << " have " << named
+           << " processes, but the program has " << count;
+  return success();
+}
+
 class Numberer {
 public:
   explicit Numberer(ModuleOp module) : module(module) {}
@@ -243,23 +266,11 @@ LogicalResult Numberer::dropTokens(Operation *op, DenseIntElementsAttr pairs) {
 }
 
 LogicalResult Numberer::renumber(Operation *op, RankTable table) {
-  StringRef name = op->getName().getStringRef();
   Ids ids = idsOf(op);
-  bool takesAll = !hasPairs(op) && !isa<CollectiveBroadcastOp>(op);
-  if (takesAll && table.empty())
+  if (table.empty() && takesAll(op))
     table = {llvm::to_vector(llvm::seq(grid.countOf(ids)))};
-  int64_t named = 0;
-  for (const auto &row : table) {
-    named += std::ssize(row);
-    if (int64_t id = *llvm::max_element(row); id >= grid.countOf(ids))
-      return emitError(op->getLoc())
-             << name << " names the process " << id << ", but the program has "
-             << grid.countOf(ids) << " of that kind";
-  }
-  if (takesAll && named != grid.countOf(ids))
-    return emitError(op->getLoc())
-           << "the groups of " << name << " have " << named
-           << " processes, but the program has " << grid.countOf(ids);
+  if (failed(checkIds(op, table, grid.countOf(ids))))
+    return failure();
 
   table = grid.toRanks(ids, table);
   bool isAlone =

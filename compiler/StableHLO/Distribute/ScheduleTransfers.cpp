@@ -30,13 +30,11 @@ bool onlyIndexes(Operation *op) {
 
 /// Ranks may take different branches, whose transfers then meet one by one.
 bool mayMeetOtherCode(Block &block) {
+  auto hasEffect = [](Region &branch) {
+    return llvm::any_of(llvm::make_pointer_range(branch.front()), holdsEffect);
+  };
   for (Operation *op = block.getParentOp(); op; op = op->getParentOp())
-    if (isa<CaseOp>(op) && llvm::count_if(op->getRegions(), [](Region &branch) {
-                             return llvm::any_of(branch.front(),
-                                                 [](Operation &inner) {
-                                                   return holdsEffect(&inner);
-                                                 });
-                           }) > 1)
+    if (isa<CaseOp>(op) && llvm::count_if(op->getRegions(), hasEffect) > 1)
       return true;
   return false;
 }
@@ -48,8 +46,9 @@ struct Message {
   int64_t bytes;
 
   bool takes(const Transfer &other, int64_t otherBytes) const {
-    return transfer == other && transfer.kind <= Kind::AllGather &&
-           otherBytes <= kSmallMessageBytes &&
+    bool takesMany =
+        transfer.kind == Kind::AllReduce || transfer.kind == Kind::AllGather;
+    return transfer == other && takesMany && otherBytes <= kSmallMessageBytes &&
            bytes + otherBytes <= kCombinedBytes &&
            (calls.size() > 1 || bytes <= kSmallMessageBytes);
   }
@@ -69,6 +68,7 @@ private:
   double workOf(Operation *op) const;
   void hoist(Operation *op, int steps);
   void add(LibraryCallOp call, const Transfer &transfer);
+  bool shouldOverlap(const Message &message, Operation *end) const;
   void emit(Message &message, bool overlaps, Operation *end);
   void endRound(Operation *end);
 
@@ -180,20 +180,26 @@ void Scheduler::emit(Message &message, bool overlaps, Operation *end) {
   }
 }
 
+/// Whether the message is better started and finished than run whole at `end`.
+bool Scheduler::shouldOverlap(const Message &message, Operation *end) const {
+  // What it takes to repay the copies at the start and the finish.
+  constexpr double kMinWorkPerByte = 4;
+  if (isFixed || message.transfer.kind == Kind::Send)
+    return true;
+  double work = 0;
+  for (Operation *op = lastOf(message); op != end; op = op->getNextNode())
+    work += workOf(op);
+  // Only a collective that stays whole can do without copies.
+  if (message.bytes <= kSmallMessageBytes || message.calls.size() > 1 ||
+      message.transfer.hasPeers())
+    return messages.size() > 1 || work > 0;
+  return work >= kMinWorkPerByte * static_cast<double>(message.bytes);
+}
+
 void Scheduler::endRound(Operation *end) {
-  SmallVector<bool> overlaps;
-  for (const Message &message : messages) {
-    double work = 0;
-    for (Operation *op = lastOf(message); op != end; op = op->getNextNode())
-      work += workOf(op);
-    // Only a collective that stays whole can do without copies.
-    bool isCopied = message.bytes <= kSmallMessageBytes ||
-                    message.calls.size() > 1 || message.transfer.hasPeers();
-    overlaps.push_back(
-        isFixed || message.transfer.kind == Kind::Send ||
-        (isCopied ? messages.size() > 1 || work > 0
-                  : work >= 4.0 * static_cast<double>(message.bytes)));
-  }
+  auto overlaps = llvm::map_to_vector(messages, [&](const Message &message) {
+    return shouldOverlap(message, end);
+  });
   for (auto [message, overlap] : llvm::zip(messages, overlaps))
     emit(message, overlap, end);
   for (Operation *op : waiting)
