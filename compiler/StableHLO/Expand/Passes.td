@@ -7,7 +7,8 @@ def ExpandCompoundsPass : Pass<"stablehlo-expand-compounds"> {
     - A `map` becomes its body on whole tensors, or else a loop over the elements.
     - `select_and_scatter` becomes a `reduce_window` that finds positions, and a `scatter` or, if
       the windows tile the operand, a `select`.
-    - The operands of a `dot_general` get one type, and are rounded as its algorithm says.
+    - The operands of a `dot_general` or a `convolution` get one type, and are rounded as its
+      algorithm says.
     - A `scatter` whose windows can overlap in part gets them as the last dimensions of its updates.
     - A `gather` gets slices of size 1 in its collapsed dimensions.
     - A `reduce_window` that is a running total becomes a scan.
@@ -187,7 +188,8 @@ def ExpandSmallMatricesPass : Pass<"stablehlo-expand-small-matrices"> {
     problem stays in registers.
 
     ```mlir
-    %x = stablehlo.library_call "lapack.strsm"(%a, %b) : (tensor<9x2x2xf32>, tensor<9x2x1xf32>)
+    %x = stablehlo.plait.library_call "lapack.strsm"(%a, %b) options [...]
+        : (tensor<9x2x2xf32>, tensor<9x2x1xf32>)
     ```
     becomes, on slices of `%a` and `%b`,
     ```mlir
@@ -248,7 +250,8 @@ def ControlFlowToSCFPass : Pass<"stablehlo-control-flow-to-scf"> {
   let description = [{
     The `before` region of each `scf.while` holds the condition, and forwards its arguments
     unchanged and in order. The last branch of a `case` becomes the default of an
-    `scf.index_switch`, so it also takes every index that is out of range.
+    `scf.index_switch`, so it also takes every index that is out of range. An op that is marked
+    `plan.whole` stays, with all that it holds.
 
     ```mlir
     %0 = "stablehlo.case"(%i) ({ stablehlo.return %a }, { stablehlo.return %b })

@@ -1,4 +1,4 @@
-// The pass that brings StableHLO with known sizes into a normal form.
+// The passes that bring StableHLO with known sizes into a normal form.
 
 #pragma once
 
