@@ -41,6 +41,8 @@ COMPILER = [
     "Executor",
     "Executor/Transforms",
     "Backends",
+    "Backends/CPU/Schedules",
+    "Backends/CPU/Transforms",
     "Driver",
     "Driver/Verify",
     "CApi",

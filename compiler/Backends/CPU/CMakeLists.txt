@@ -4,10 +4,6 @@ plait_tablegen(CPU.td
   Attrs.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=cpu"
   Ops.h.inc -gen-op-decls Ops.cpp.inc -gen-op-defs)
 plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=CPU")
-target_sources(PlaitCompiler PRIVATE
-  Attention.cpp AttentionKernel.cpp CPU.cpp ChooseLayouts.cpp ComputedPanels.cpp ExpandMatmuls.cpp
-  Generate.cpp HoistPacking.cpp JoinProducts.cpp JoinReductions.cpp LoopKernel.cpp
-  LoopSchedule.cpp MatmulKernel.cpp NarrowWeights.cpp PackContractions.cpp
-  Product.cpp RadixSort.cpp RunPrepare.cpp ScanKernel.cpp SinkTransposes.cpp SortKernel.cpp
-  SortingNetwork.cpp SplitComponents.cpp SplitDepth.cpp SplitScatters.cpp Tasks.cpp Tiles.cpp
-  Winograd.cpp)
+target_sources(PlaitCompiler PRIVATE CPU.cpp)
+add_subdirectory(Schedules)
+add_subdirectory(Transforms)

@@ -1,3 +1,7 @@
+// The CPU backend's dialect and passes. In Transforms are the passes that
+// rewrite a program's ops and calls; in Schedules, what turns a finished kernel
+// into loops.
+
 #pragma once
 
 #include "Kernels/Kernel.h"

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Backends/CPU/Tasks.h"
+#include "Backends/CPU/Schedules/Tasks.h"
 
 namespace plait::cpu {
 

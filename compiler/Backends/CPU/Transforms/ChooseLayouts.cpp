@@ -1,6 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/LoopSchedule.h"
+#include "Backends/CPU/Schedules/LoopSchedule.h"
 #include "Executor/Native/Processor.h"
 #include "Kernels/Accesses.h"
 #include "Plan/Transforms/Aliases.h"

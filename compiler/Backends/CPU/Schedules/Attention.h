@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "Backends/CPU/Product.h"
+#include "Backends/CPU/Schedules/Product.h"
 #include "format/CallingConvention.h"
 
 namespace plait::cpu {

@@ -1,6 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/Attention.h"
+#include "Backends/CPU/Schedules/Attention.h"
 #include "Kernels/Accesses.h"
 #include "Plan/Transforms/Weights.h"
 #include "mlir/IR/IRMapping.h"

@@ -1,4 +1,4 @@
-#include "Backends/CPU/LoopSchedule.h"
+#include "Backends/CPU/Schedules/LoopSchedule.h"
 
 #include "Kernels/Accesses.h"
 #include "Kernels/Emit/Reduction.h"

@@ -1,4 +1,4 @@
-#include "Backends/CPU/ComputedPanels.h"
+#include "Backends/CPU/Schedules/ComputedPanels.h"
 
 #include "Executor/Native/Processor.h"
 #include "Kernels/Emit/VectorMath.h"

@@ -2,7 +2,7 @@
 // first. So the entries that a power of two would add can be taken as infinite,
 // and left out.
 
-#include "Backends/CPU/SortingNetwork.h"
+#include "Backends/CPU/Schedules/SortingNetwork.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -3,10 +3,10 @@
 // reads and writes follows from counts alone, so the result is a permutation of
 // the row whatever the comparator answers.
 
-#include "Backends/CPU/Schedules.h"
+#include "Backends/CPU/Schedules/Schedules.h"
 
-#include "Backends/CPU/RadixSort.h"
-#include "Backends/CPU/SortingNetwork.h"
+#include "Backends/CPU/Schedules/RadixSort.h"
+#include "Backends/CPU/Schedules/SortingNetwork.h"
 #include "Kernels/Emit/Arithmetic.h"
 #include "Kernels/Emit/Conversions.h"
 #include "Kernels/Rows.h"

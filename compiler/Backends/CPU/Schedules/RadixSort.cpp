@@ -1,4 +1,4 @@
-#include "Backends/CPU/RadixSort.h"
+#include "Backends/CPU/Schedules/RadixSort.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

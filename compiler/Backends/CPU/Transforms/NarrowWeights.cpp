@@ -1,4 +1,4 @@
-#include "Backends/CPU/NarrowWeights.h"
+#include "Backends/CPU/Transforms/NarrowWeights.h"
 
 #include "Executor/Native/Processor.h"
 #include "Kernels/Indexing.h"

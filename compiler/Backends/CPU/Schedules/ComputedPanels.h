@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "Backends/CPU/Product.h"
+#include "Backends/CPU/Schedules/Product.h"
 
 namespace plait::cpu {
 

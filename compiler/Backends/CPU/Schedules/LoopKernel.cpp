@@ -1,6 +1,6 @@
-#include "Backends/CPU/Schedules.h"
+#include "Backends/CPU/Schedules/Schedules.h"
 
-#include "Backends/CPU/LoopSchedule.h"
+#include "Backends/CPU/Schedules/LoopSchedule.h"
 
 using namespace mlir;
 using namespace plait::kernels;

@@ -1,4 +1,4 @@
-#include "Backends/CPU/Tiles.h"
+#include "Backends/CPU/Schedules/Tiles.h"
 
 #include "Backends/CPU/CPU.h"
 #include "Kernels/Emit/Memory.h"

@@ -1,6 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/NarrowWeights.h"
+#include "Backends/CPU/Transforms/NarrowWeights.h"
 #include "Executor/Native/Processor.h"
 #include "Plan/Transforms/Weights.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

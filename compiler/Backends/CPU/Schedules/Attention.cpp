@@ -1,4 +1,4 @@
-#include "Backends/CPU/Attention.h"
+#include "Backends/CPU/Schedules/Attention.h"
 
 #include "Kernels/Accesses.h"
 

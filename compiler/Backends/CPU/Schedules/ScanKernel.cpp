@@ -1,6 +1,6 @@
 // Each row is scanned from one end to the other by one lane of one thread.
 
-#include "Backends/CPU/Schedules.h"
+#include "Backends/CPU/Schedules/Schedules.h"
 
 #include "Kernels/Accesses.h"
 #include "Kernels/Emit/Scan.h"

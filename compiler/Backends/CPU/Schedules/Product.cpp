@@ -3,9 +3,9 @@
 // next piece from memory meanwhile. After the last slice, the epilogue runs on
 // each tile at once.
 
-#include "Backends/CPU/Product.h"
+#include "Backends/CPU/Schedules/Product.h"
 
-#include "Backends/CPU/ComputedPanels.h"
+#include "Backends/CPU/Schedules/ComputedPanels.h"
 
 using namespace mlir;
 using namespace plait::kernels;

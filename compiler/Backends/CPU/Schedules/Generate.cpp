@@ -1,8 +1,8 @@
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/Attention.h"
-#include "Backends/CPU/Schedules.h"
-#include "Backends/CPU/Tiles.h"
+#include "Backends/CPU/Schedules/Attention.h"
+#include "Backends/CPU/Schedules/Schedules.h"
+#include "Backends/CPU/Schedules/Tiles.h"
 #include "Executor/Native/Processor.h"
 #include "Kernels/Emit/Generate.h"
 #include "Kernels/Work.h"

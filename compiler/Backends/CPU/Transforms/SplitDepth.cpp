@@ -1,6 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/Tiles.h"
+#include "Backends/CPU/Schedules/Tiles.h"
 #include "StableHLO/Builders/Tensor.h"
 
 using namespace mlir;

@@ -1,8 +1,8 @@
 // A task is a block of rows by a group of columns.
 
-#include "Backends/CPU/Schedules.h"
+#include "Backends/CPU/Schedules/Schedules.h"
 
-#include "Backends/CPU/Product.h"
+#include "Backends/CPU/Schedules/Product.h"
 
 using namespace mlir;
 using namespace plait::kernels;

@@ -2,9 +2,9 @@
 // row into weights, and multiplies those by the values. A row's weights take
 // the place of the scores before it, so its own can be read in any order.
 
-#include "Backends/CPU/Schedules.h"
+#include "Backends/CPU/Schedules/Schedules.h"
 
-#include "Backends/CPU/Attention.h"
+#include "Backends/CPU/Schedules/Attention.h"
 
 using namespace mlir;
 using namespace plait::kernels;

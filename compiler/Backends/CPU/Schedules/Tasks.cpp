@@ -1,4 +1,4 @@
-#include "Backends/CPU/Tasks.h"
+#include "Backends/CPU/Schedules/Tasks.h"
 
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "Backends/CPU/CPU.h"
-#include "Backends/CPU/Tiles.h"
+#include "Backends/CPU/Schedules/Tiles.h"
 #include "Kernels/Emit/Elements.h"
 
 namespace plait::cpu {
