@@ -1,26 +1,12 @@
 #include "Kernels/Accesses.h"
 
+#include "Kernels/Work.h"
 #include "Plan/Transforms/Inputs.h"
 
 using namespace mlir;
 using namespace plait::stablehlo;
 
 namespace plait::kernels {
-
-int64_t costOf(Operation *op) {
-  if (isRearrangement(op) || isa<ConstantOp, IotaOp, SizeOp>(op))
-    return 0;
-  if (isa<Atan2Op, CbrtOp, PowOp, RemOp, TanOp>(op))
-    return 100;
-  if (isa<CosineOp, SineOp>(op))
-    return 30;
-  if (isa<Exp2Op, ExpOp, Expm1Op, Log1pOp, Log2Op, LogOp, LogisticOp, TanhOp>(
-          op))
-    return 20;
-  if (isa<DivOp, GatherOp, RsqrtOp, SqrtOp>(op))
-    return 6;
-  return 1;
-}
 
 Accesses::Accesses(Operation *root, const Ranges &ranges, bool anchored)
     : ranges(ranges), loops(1) {

@@ -99,8 +99,4 @@ private:
 /// Whether a coordinate of an access depends on the values in a tensor.
 bool isReadFromData(const Size &coordinate);
 
-/// What one element of `op` costs apart from its operands, in simple
-/// operations.
-int64_t costOf(mlir::Operation *op);
-
 } // namespace plait::kernels

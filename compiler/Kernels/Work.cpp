@@ -1,11 +1,24 @@
 #include "Kernels/Work.h"
 
-#include "Kernels/Accesses.h"
-
 using namespace mlir;
 using namespace plait::stablehlo;
 
 namespace plait::kernels {
+
+int64_t costOf(Operation *op) {
+  if (isRearrangement(op) || isa<ConstantOp, IotaOp, SizeOp>(op))
+    return 0;
+  if (isa<Atan2Op, CbrtOp, PowOp, RemOp, TanOp>(op))
+    return 100;
+  if (isa<CosineOp, SineOp>(op))
+    return 30;
+  if (isa<Exp2Op, ExpOp, Expm1Op, Log1pOp, Log2Op, LogOp, LogisticOp, TanhOp>(
+          op))
+    return 20;
+  if (isa<DivOp, GatherOp, RsqrtOp, SqrtOp>(op))
+    return 6;
+  return 1;
+}
 
 Work workOf(Operation *op, const Ranges &ranges) {
   // For each element. These use no vectors, or pass over it many times.
@@ -29,10 +42,6 @@ Work workOf(Operation *op, const Ranges &ranges) {
   if (isa<ScanOp, ScatterOp>(op))
     return {elements * kScattered, 0};
   return {elements * static_cast<double>(1 + costOf(op)), 0};
-}
-
-bool isGenerated(Operation *op) {
-  return isa<SizeOp, BroadcastInDimOp, ConstantOp, IotaOp>(op);
 }
 
 } // namespace plait::kernels

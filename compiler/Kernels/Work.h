@@ -6,6 +6,10 @@
 
 namespace plait::kernels {
 
+/// What one element of `op` costs apart from its operands, in simple
+/// operations.
+int64_t costOf(mlir::Operation *op);
+
 /// At the typical sizes.
 struct Work {
   /// Simple ones. To load an element counts as one.
@@ -15,8 +19,5 @@ struct Work {
 };
 
 Work workOf(mlir::Operation *op, const Ranges &ranges);
-
-/// Whether `op` reads nothing, or only repeats what it reads.
-bool isGenerated(mlir::Operation *op);
 
 } // namespace plait::kernels

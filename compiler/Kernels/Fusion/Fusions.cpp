@@ -9,17 +9,13 @@
 #include "Kernels/Fusion/Fusions.h"
 
 #include "Kernels/Fusion/Epilogue.h"
+#include "Kernels/Work.h"
 #include "Plan/IR/Plan.h"
 #include "Plan/Transforms/Inputs.h"
 
 using namespace mlir;
 
 namespace plait::kernels {
-
-bool isData(Operation *op) {
-  return isa<plan::ConstantOp, plan::PreparedOp>(op) ||
-         (isa<stablehlo::ConstantOp>(op) && !isSplat(op));
-}
 
 namespace {
 

@@ -24,7 +24,4 @@ struct FusionPlan {
 /// With `separate`, only splat constants join another op's kernel.
 FusionPlan planFusions(mlir::Block &block, const Ranges &ranges, bool separate);
 
-/// Whether `op` gives data that is in memory from the start.
-bool isData(mlir::Operation *op);
-
 } // namespace plait::kernels

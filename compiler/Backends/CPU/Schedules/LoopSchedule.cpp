@@ -2,6 +2,7 @@
 
 #include "Kernels/Accesses.h"
 #include "Kernels/Emit/Reduction.h"
+#include "Kernels/Work.h"
 #include "Plan/IR/Plan.h"
 
 using namespace mlir;

@@ -2,9 +2,9 @@
 
 #include "Backends/CPU/Schedules/Schedules.h"
 
-#include "Kernels/Accesses.h"
 #include "Kernels/Emit/Scan.h"
 #include "Kernels/Rows.h"
+#include "Kernels/Work.h"
 
 using namespace mlir;
 using namespace plait::kernels;

@@ -1,7 +1,7 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Backends/CPU/Schedules/Attention.h"
-#include "Kernels/Accesses.h"
+#include "Kernels/Work.h"
 #include "Plan/Transforms/Weights.h"
 #include "mlir/IR/IRMapping.h"
 

@@ -7,7 +7,6 @@
 #include "Executor/Native/Processor.h"
 #include "Executor/Native/Run.h"
 #include "Executor/Transforms/Passes.h"
-#include "Kernels/Fusion/Fusions.h"
 #include "Kernels/Fusion/Passes.h"
 #include "Plan/Transforms/Passes.h"
 #include "format/CallingConvention.h"
