@@ -72,8 +72,7 @@ void Overwriter::mark(plan::CallOp call, func::FuncOp kernel, unsigned result,
   func::FuncOp &variant = variants[{kernel, copy->getResAttrsAttr()}];
   if (!variant) {
     variant = copy.release();
-    addKernel(symbols.getSymbolTable(kernel->getParentOp()), variant,
-              kernel.getName().rtrim("0123456789"));
+    addKernel(symbols.getSymbolTable(kernel->getParentOp()), variant);
   }
   call.setCalleeAttr(SymbolRefAttr::get(variant));
 }

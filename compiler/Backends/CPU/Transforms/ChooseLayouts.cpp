@@ -189,8 +189,8 @@ void Chooser::apply(const DenseSet<Value> &batchLast) {
       variant = launch.kernel;
       if (!claimed.insert(variant).second) {
         variant = variant.clone();
-        addKernel(symbols.getSymbolTable(launch.kernel->getParentOp()), variant,
-                  variant.getName().take_while(llvm::isAlpha));
+        addKernel(symbols.getSymbolTable(launch.kernel->getParentOp()),
+                  variant);
       }
       variant->removeAttr(kBatchLast);
       if (!signature.empty())
