@@ -9,6 +9,7 @@
 #include "Kernels/Fusion/Fusions.h"
 
 #include "Kernels/Fusion/Epilogue.h"
+#include "Kernels/Sources.h"
 #include "Kernels/Work.h"
 #include "Plan/IR/Plan.h"
 #include "Plan/Transforms/Inputs.h"
@@ -59,27 +60,6 @@ struct Kernel {
   /// What its results have in their `sourcesOf`.
   SmallPtrSet<Value, 8> sources;
 };
-
-/// The nearest values of its own shape from which `op` is computed, element for
-/// element. Two kernels that have one in common both compute or load it.
-SmallVector<Value> sourcesOf(Operation *op) {
-  constexpr size_t kMaxSources = 32;
-  SetVector<Value> sources(llvm::from_range, op->getResults());
-  for (size_t next = 0; next < sources.size() && next < kMaxSources; ++next)
-    if (Operation *source = sources[next].getDefiningOp();
-        source && isElementwise(source))
-      for (Value operand : source->getOperands())
-        if (!isa_and_nonnull<stablehlo::BroadcastInDimOp,
-                             stablehlo::ConstantOp>(operand.getDefiningOp()))
-          sources.insert(operand);
-  return sources.takeVector();
-}
-
-Value withoutReshapes(Value value) {
-  while (auto reshape = value.getDefiningOp<stablehlo::ReshapeOp>())
-    value = reshape.getOperand();
-  return value;
-}
 
 /// Whether `op` puts rows before and after a tensor. All lanes of a vector then
 /// read the same one of its inputs.
@@ -217,8 +197,7 @@ std::optional<int64_t> Planner::costFromOneTensor(Operation *op) const {
     if (source && isElementwise(source) && !epilogueEnd.contains(source)) {
       cost += costOf(source);
       sources.insert_range(source->getOperands());
-    } else if (!isa_and_nonnull<stablehlo::BroadcastInDimOp,
-                                stablehlo::ConstantOp>(source)) {
+    } else if (!isBroadcastOrConstant(sources[next])) {
       ++tensors;
     }
     if (tensors > 1 || cost > kRoundTrip)
@@ -322,7 +301,7 @@ Kernel *Planner::findHost(Operation *op, ArrayRef<Kernel *> readers) {
   constexpr size_t kMaxCandidates = 64, kMaxResults = 64;
   if (separate || !isElementwise(op))
     return nullptr;
-  SmallVector<Value> sources = sourcesOf(op);
+  SetVector<Value> sources = sourcesOf(op->getResults(), isElementwise);
   Operation *deadline = needed.lookup_or(op, block.getTerminator());
   Shape domain = domainOf(op);
   size_t tried = 0;
@@ -352,7 +331,7 @@ void Planner::need(Value value, Operation *user) {
 
 void Planner::store(Operation *op, Kernel &kernel) {
   kernel.fusion.stored.push_back(op);
-  kernel.sources.insert_range(sourcesOf(op));
+  kernel.sources.insert_range(sourcesOf(op->getResults(), isElementwise));
   add(op, kernel);
 }
 

@@ -1,6 +1,6 @@
 #include "Kernels/Fusion/Passes.h"
 
-#include "Kernels/Indexing.h"
+#include "Kernels/Sources.h"
 #include "Plan/Transforms/Inputs.h"
 #include "Plan/Transforms/Weights.h"
 #include "StableHLO/Builders/Builders.h"
@@ -21,9 +21,7 @@ using Kind = plan::WeightAnalysis::Kind;
 
 /// Whether `value` is a constant's own bytes, and so needs no preparing.
 bool isStoredAlready(Value value) {
-  while (auto reshape = value.getDefiningOp<stablehlo::ReshapeOp>())
-    value = reshape.getOperand();
-  return isa<stablehlo::ConstantOp>(value.getDefiningOp());
+  return isa<stablehlo::ConstantOp>(withoutReshapes(value).getDefiningOp());
 }
 
 /// Copies the ops that `wanted` depends on, and appends the copies of `wanted`.

@@ -1,6 +1,7 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Kernels/Combiners.h"
+#include "Kernels/Sources.h"
 #include "StableHLO/Builders/Bodies.h"
 
 using namespace mlir;
@@ -15,21 +16,14 @@ namespace {
 
 /// More accumulators would not fit in the registers.
 constexpr size_t kMaxResults = 4;
-/// Bounds the searches.
-constexpr size_t kMaxSources = 32, kMaxCandidates = 16;
+/// Bounds the search.
+constexpr size_t kMaxCandidates = 16;
 
 /// The nearest values as large as its inputs from which `op` computes them.
 SetVector<Value> sourcesOf(ReduceOp op) {
-  SetVector<Value> sources(llvm::from_range, op.getInputs());
-  for (size_t next = 0; next < sources.size() && next < kMaxSources; ++next)
-    if (Operation *source = sources[next].getDefiningOp();
-        source &&
-        (kernels::isElementwise(source) || isa<ReshapeOp, SliceOp>(source)))
-      for (Value operand : source->getOperands())
-        if (!isa_and_nonnull<BroadcastInDimOp, ConstantOp>(
-                operand.getDefiningOp()))
-          sources.insert(operand);
-  return sources;
+  return kernels::sourcesOf(op.getInputs(), [](Operation *source) {
+    return kernels::isElementwise(source) || isa<ReshapeOp, SliceOp>(source);
+  });
 }
 
 /// Whether `later` could make the results of `earlier` too, and would gain.
