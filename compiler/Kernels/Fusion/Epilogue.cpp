@@ -1,6 +1,6 @@
 #include "Kernels/Fusion/Epilogue.h"
 
-#include "Kernels/Indexing.h"
+#include "Kernels/Kernel.h"
 
 #include <set>
 
@@ -25,8 +25,9 @@ static bool keepsRuns(Operation *op) {
          (from.back() == to.back() || mod(to.back(), kRun) == 0);
 }
 
-SmallVector<Operation *> findEpilogue(Operation *anchor,
-                                      function_ref<bool(Operation *)> taken) {
+/// The anchor and its epilogue, in order.
+static SmallVector<Operation *> findEpilogue(Operation *anchor,
+                                             const EpilogueEnds &taken) {
   constexpr size_t kMaxOps = 200;
   // Each can double an index expression.
   constexpr int kMaxRearrangements = 6;
@@ -52,13 +53,25 @@ SmallVector<Operation *> findEpilogue(Operation *anchor,
                     ? shapeOf(next->getResult(0)) == shapeOf(last->getResult(0))
                     : isRearrangement(next) && alone && waiting.empty() &&
                           keepsRuns(next);
-    if (!fits || taken(next) ||
+    if (!fits || taken.contains(next) ||
         llvm::count_if(ops, isRearrangement) == kMaxRearrangements)
       break;
     ops.push_back(next);
   }
   ops.truncate(length);
   return ops;
+}
+
+EpilogueEnds findEpilogues(Block &block) {
+  EpilogueEnds ends;
+  for (Operation &op : llvm::reverse(block)) {
+    if (!op.hasTrait<Anchor>())
+      continue;
+    SmallVector<Operation *> ops = findEpilogue(&op, ends);
+    for (Operation *member : ops)
+      ends[member] = ops.back();
+  }
+  return ends;
 }
 
 } // namespace plait::kernels

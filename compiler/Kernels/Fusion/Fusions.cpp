@@ -1,40 +1,26 @@
 // Ops are visited last to first, so when an op's turn comes every kernel that
 // reads it is known, with the indices. That tells how often each element would
-// be computed if the op were not stored. Once is always fine; more often is
-// fine for cheap ops; and a row that is read in several passes can be kept on
-// the stack. Softmax and the norms become single kernels by these rules alone.
-// A value that must be stored joins a later kernel of its shape, if the two
-// have something in common.
+// be computed if the op were not stored, which RepeatCosts.h judges. Failing
+// that, a row that is read in several passes can be kept on the stack. Softmax
+// and the norms become single kernels by these rules alone. A value that must
+// be stored joins a later kernel of its shape, if the two have something in
+// common.
 
 #include "Kernels/Fusion/Fusions.h"
 
 #include "Kernels/Fusion/Epilogue.h"
+#include "Kernels/Fusion/RepeatCosts.h"
 #include "Kernels/Sources.h"
 #include "Kernels/Work.h"
-#include "Plan/IR/Plan.h"
 #include "Plan/Transforms/Inputs.h"
 
 using namespace mlir;
 
 namespace plait::kernels {
-
 namespace {
 
-/// A value that takes at most this many operations and loads is not worth
-/// storing.
-constexpr int64_t kCheap = 3;
-/// Nor is one that is computed only this many times in all.
-constexpr int64_t kFewEvaluations = 256;
-/// A tensor of this many elements leaves the cache, and then storing it and
-/// loading it again takes as long as this many operations on each.
-constexpr int64_t kUncached = 1 << 17, kRoundTrip = 80;
 /// Bounds a kernel's code, and so the time to compile it.
 constexpr size_t kMaxKernelSize = 400, kMaxIndexAtoms = 200;
-/// A longer row would neither stay in cache nor give threads enough to share.
-constexpr int64_t kMaxRow = 16384;
-
-/// Each piece of a threaded kernel repeats the code outside its loops.
-constexpr int64_t kTypicalPieces = 64;
 
 size_t countAtoms(ArrayRef<Size> sizes) {
   size_t count = 0;
@@ -61,14 +47,6 @@ struct Kernel {
   SmallPtrSet<Value, 8> sources;
 };
 
-/// Whether `op` puts rows before and after a tensor. All lanes of a vector then
-/// read the same one of its inputs.
-bool addsHalo(Operation *op) {
-  auto joined = dyn_cast<stablehlo::ConcatenateOp>(op);
-  return joined && op->getNumOperands() == 3 &&
-         joined.getDimension() + 1 < shapeOf(joined).size();
-}
-
 class Planner {
 public:
   Planner(Block &block, const Ranges &ranges, bool separate)
@@ -77,24 +55,21 @@ public:
   FusionPlan run();
 
 private:
-  void findEpilogues();
-  void estimateCosts();
   void visit(Operation *op);
   void add(Operation *op, Kernel &kernel);
   void store(Operation *op, Kernel &kernel);
   void need(Value value, Operation *user);
   bool wouldOutliveOperand(Operation *op, ArrayRef<Kernel *> readers) const;
   Kernel *findHost(Operation *op, ArrayRef<Kernel *> readers);
-  bool wantsOtherLanes(Operation *reduction, const Kernel &kernel) const;
-  std::optional<int64_t> costFromOneTensor(Operation *op) const;
+  bool tryRepeating(Operation *op, ArrayRef<Kernel *> readers);
   bool shouldRepeat(Operation *op, ArrayRef<Kernel *> readers);
   bool tryCachingRow(Operation *op, ArrayRef<Kernel *> readers);
-  double estimate(const Size &size) const;
-  double tripsOf(const Loop *loop, const Kernel &kernel) const;
 
   Block &block;
   const Ranges &ranges;
   bool separate;
+  EpilogueEnds epilogueEnd = findEpilogues(block);
+  RepeatCosts costs{block, ranges, epilogueEnd};
 
   FusionPlan decided;
   std::deque<Kernel> kernels;
@@ -103,65 +78,7 @@ private:
   DenseMap<Operation *, Operation *> needed;
   /// The first op that updates each value in place.
   DenseMap<Value, Operation *> updateOf;
-  /// For an anchor and each op of its epilogue, the last of them.
-  DenseMap<Operation *, Operation *> epilogueEnd;
-  /// What one element costs if nothing that may be repeated is stored.
-  DenseMap<Operation *, int64_t> fullCost;
 };
-
-/// Judges at large sizes, since a choice that is right only for a typical size
-/// of 1 could be quadratic at the others.
-double Planner::estimate(const Size &size) const {
-  constexpr int64_t kLarge = 1024;
-  return static_cast<double>(
-      size.substitute([&](StringRef name) {
-            Size symbol = Size::symbol(name);
-            return Size(std::max(ranges.typicalOf(symbol),
-                                 std::min(ranges.rangeOf(symbol).max, kLarge)));
-          })
-          .constantTerm());
-}
-
-double Planner::tripsOf(const Loop *loop, const Kernel &kernel) const {
-  double trips = estimate(loop->trips);
-  if (loop->domainLoop()->parent)
-    return trips;
-  auto outer = llvm::filter_to_vector(kernel.accesses.domainLoops(),
-                                      [](const Loop *loop) { return loop; });
-  bool isOneRow = outer.empty() ||
-                  (outer.size() == 1 && estimate(outer[0]->extent) <= kMaxRow);
-  return isOneRow ? trips : trips * kTypicalPieces;
-}
-
-void Planner::findEpilogues() {
-  for (Operation &op : llvm::reverse(block)) {
-    if (!op.hasTrait<Anchor>())
-      continue;
-    SmallVector<Operation *> ops = findEpilogue(
-        &op, [&](Operation *other) { return epilogueEnd.contains(other); });
-    for (Operation *member : ops)
-      epilogueEnd[member] = ops.back();
-  }
-}
-
-void Planner::estimateCosts() {
-  constexpr int64_t kLoad = 1, kDear = 1000;
-  for (Operation &op : block.without_terminator()) {
-    int64_t cost = costOf(&op);
-    auto inputCosts =
-        llvm::map_to_vector(plan::inputsOf(&op), [&](Value input) {
-          return fullCost.lookup_or(input.getDefiningOp(), kLoad);
-        });
-    if (isData(&op) || isReduction(&op) || isa<stablehlo::ReinterpretOp>(op) ||
-        epilogueEnd.contains(&op) || isAlwaysStored(&op))
-      cost = kLoad;
-    else if (addsHalo(&op))
-      cost += *llvm::max_element(inputCosts);
-    else if (!isa<stablehlo::BroadcastInDimOp>(op))
-      cost += llvm::sum_of(inputCosts);
-    fullCost[&op] = std::min(cost, kDear);
-  }
-}
 
 /// An update must work on a copy if it, or a kernel after it, still reads the
 /// old value.
@@ -173,37 +90,6 @@ bool Planner::wouldOutliveOperand(Operation *op,
              return !kernel->root()->isBeforeInBlock(update);
            });
   });
-}
-
-/// A long reduction may want lanes of its own, and would then leave all the
-/// dear work around it to scalar code.
-bool Planner::wantsOtherLanes(Operation *reduction,
-                              const Kernel &kernel) const {
-  constexpr int64_t kLong = 32, kDearWork = 60;
-  double elements = estimate(product(domainOf(reduction)));
-  return elements > 1 &&
-         elements == estimate(product(domainOf(kernel.root()))) &&
-         estimate(product(reducedExtents(reduction))) >= kLong &&
-         fullCost.lookup(kernel.root()) >= kDearWork;
-}
-
-/// What an element of `op` costs, if elementwise ops make it from no more than
-/// one tensor of its size, as they make the terms of an activation's gradient.
-std::optional<int64_t> Planner::costFromOneTensor(Operation *op) const {
-  SetVector<Value> sources(llvm::from_range, op->getResults());
-  int64_t cost = 0, tensors = 0;
-  for (size_t next = 0; next < sources.size(); ++next) {
-    Operation *source = sources[next].getDefiningOp();
-    if (source && isElementwise(source) && !epilogueEnd.contains(source)) {
-      cost += costOf(source);
-      sources.insert_range(source->getOperands());
-    } else if (!isBroadcastOrConstant(sources[next])) {
-      ++tensors;
-    }
-    if (tensors > 1 || cost > kRoundTrip)
-      return std::nullopt;
-  }
-  return cost;
 }
 
 /// With `kMaxKernelSize`, this keeps a kernel's arguments within a GPU's 32 KB.
@@ -234,37 +120,17 @@ bool Planner::shouldRepeat(Operation *op, ArrayRef<Kernel *> readers) {
   if (needed.contains(op))
     return false;
 
-  double evaluations = 0;
-  // The most evaluations in a row that no other thread can take a part of.
-  double longestRun = 1;
+  SmallVector<const Accesses *> accesses;
   for (Kernel *kernel : readers) {
-    ArrayRef<Access> accesses = kernel->accesses.of(op);
-    if (kernel->accesses.size() + accesses.size() > kMaxKernelSize ||
-        (isReduction(op) && !kernel->takesLoops))
+    if (kernel->accesses.size() + kernel->accesses.of(op).size() >
+        kMaxKernelSize)
       return false;
-    if (isReduction(op) && wantsOtherLanes(op, *kernel))
+    if (isReduction(op) &&
+        (!kernel->takesLoops || costs.wantsOtherLanes(op, kernel->root())))
       return false;
-    for (const Access &access : accesses) {
-      evaluations += tripsOf(access.loop, *kernel);
-      longestRun =
-          std::max(longestRun, estimate(access.loop->trips) /
-                                   estimate(access.loop->domainLoop()->trips));
-    }
+    accesses.push_back(&kernel->accesses);
   }
-  double elements = estimate(product(domainOf(op)));
-  if (isReduction(op))
-    return evaluations <= elements &&
-           longestRun * estimate(product(reducedExtents(op))) <= kMaxRow;
-  if (evaluations <= std::max<double>(elements, kFewEvaluations) ||
-      fullCost[op] <= kCheap)
-    return true;
-  // A single reader keeps a row, or has the value's neighbours at hand.
-  std::optional<int64_t> cost =
-      isElementwise(op) && elements >= kUncached && readers.size() > 1
-          ? costFromOneTensor(op)
-          : std::nullopt;
-  return cost && (evaluations / elements - 1) * static_cast<double>(*cost) <=
-                     kRoundTrip;
+  return costs.isWorthRepeating(op, accesses);
 }
 
 bool Planner::tryCachingRow(Operation *op, ArrayRef<Kernel *> readers) {
@@ -278,10 +144,9 @@ bool Planner::tryCachingRow(Operation *op, ArrayRef<Kernel *> readers) {
       countAtoms(kernel.accesses.of(op).front().index) > kMaxIndexAtoms ||
       !kernel.takesLoops || kernel.accesses.size() >= kMaxKernelSize)
     return false;
-  Shape shape = domainOf(op);
-  int64_t length = ranges.rangeOf(shape.back()).max;
-  if (length > kMaxRow ||
-      tripsOf(loop, kernel) > estimate(product(ArrayRef(shape).drop_back())))
+  int64_t length = ranges.rangeOf(domainOf(op).back()).max;
+  if (length > RepeatCosts::kMaxRow ||
+      !costs.computesRowsOnce(op, loop, kernel.accesses))
     return false;
   int64_t bytes =
       length *
@@ -293,6 +158,16 @@ bool Planner::tryCachingRow(Operation *op, ArrayRef<Kernel *> readers) {
   kernel.fusion.cachedRows.insert(op);
   kernel.accesses.cacheRow(op);
   return true;
+}
+
+/// Whether the `readers` of `op` will compute it themselves.
+bool Planner::tryRepeating(Operation *op, ArrayRef<Kernel *> readers) {
+  if (isa<stablehlo::LibraryCallOp, stablehlo::ReinterpretOp>(op))
+    return false;
+  // A stored reshape would be a view, and so read the old value too.
+  if (!isa<stablehlo::ReshapeOp>(op) && wouldOutliveOperand(op, readers))
+    return false;
+  return shouldRepeat(op, readers) || tryCachingRow(op, readers);
 }
 
 /// A kernel that can store `op` along with its own results. It runs where its
@@ -353,20 +228,13 @@ void Planner::visit(Operation *op) {
     return;
 
   Operation *end = epilogueEnd.lookup(op);
-  bool retypes = isa<stablehlo::ReinterpretOp>(op);
-  bool repeated =
-      end ? end != op
-          : !retypes && !isa<stablehlo::LibraryCallOp>(op) &&
-                (isa<stablehlo::ReshapeOp>(op) ||
-                 !wouldOutliveOperand(op, readers)) &&
-                (shouldRepeat(op, readers) || tryCachingRow(op, readers));
-  if (repeated) {
+  if (end ? end != op : tryRepeating(op, readers)) {
     for (Kernel *kernel : readers)
       add(op, *kernel);
     if (!needed.contains(op))
       return;
   }
-  if (retypes || (!end && isa<stablehlo::ReshapeOp>(op))) {
+  if (!end && isa<stablehlo::ReinterpretOp, stablehlo::ReshapeOp>(op)) {
     decided.views.push_back(op);
     need(op->getOperand(0), op);
     return;
@@ -378,8 +246,7 @@ void Planner::visit(Operation *op) {
 }
 
 FusionPlan Planner::run() {
-  findEpilogues();
-  estimateCosts();
+
   for (Value result : block.getTerminator()->getOperands())
     need(result, block.getTerminator());
   for (Operation &op : block)
