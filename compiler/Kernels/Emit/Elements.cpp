@@ -220,14 +220,12 @@ Value Elements::readCachedRow(Operation *op, ArrayRef<Size> index) {
     Buffer row = allocateOnStack(b, memoryType(kept), capacity);
     int64_t width =
         rows > 1 ? 1 : settings.widthFor(loops.ranges().typicalOf(length), 2);
-    loops.loopOverLanes(length, width, {},
-                        [&](const Size &column, const Values &) {
-                          Index position(index);
-                          position.back() = column;
-                          store(loops, row, placeOf(column),
-                                toMemory({b, compute(op, position)[0]}, kept));
-                          return Values();
-                        });
+    loops.forEachVector(length, width, [&](const Size &column) {
+      Index position(index);
+      position.back() = column;
+      store(loops, row, placeOf(column),
+            toMemory({b, compute(op, position)[0]}, kept));
+    });
     return {row.address};
   };
   Values row = loops.memoize(op, index.drop_back(), fill);

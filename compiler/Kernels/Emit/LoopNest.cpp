@@ -165,6 +165,23 @@ Values LoopNest::loopOverLanes(const Size &extent, int64_t width,
   });
 }
 
+static auto withoutValues(LoopNest::Action body) {
+  return [body](const Size &index, const Values &) {
+    body(index);
+    return Values();
+  };
+}
+
+void LoopNest::forEach(const Size &extent, const Span &span, Action body) {
+  loop(extent, span, {}, withoutValues(body));
+}
+
+void LoopNest::forEachVector(const Size &extent, int64_t width, Action body,
+                             std::optional<Span> span, bool splitsEdges) {
+  loopOverLanes(extent, width, {}, withoutValues(body), std::move(span),
+                splitsEdges);
+}
+
 Values LoopNest::when(Value condition, Values otherwise,
                       function_ref<Values()> body) {
   auto run = [&] {

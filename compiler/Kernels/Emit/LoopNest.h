@@ -33,6 +33,7 @@ public:
 class LoopNest {
 public:
   using Body = llvm::function_ref<Values(const Size &index, Values carried)>;
+  using Action = llvm::function_ref<void(const Size &index)>;
 
   LoopNest(mlir::ImplicitLocOpBuilder &b, Ranges ranges);
 
@@ -68,6 +69,15 @@ public:
   Values loopOverLanes(const Size &extent, int64_t width, Values carried,
                        Body body, std::optional<Span> span = std::nullopt,
                        bool splitsEdges = false);
+
+  /// `loop` and `loopOverLanes`, for code that carries no values.
+  void forEach(const Size &extent, const Span &span, Action body);
+  void forEach(const Size &extent, Action body) {
+    forEach(extent, {0, extent}, body);
+  }
+  void forEachVector(const Size &extent, int64_t width, Action body,
+                     std::optional<Span> span = std::nullopt,
+                     bool splitsEdges = false);
 
   /// Null where threads may differ, or there is only one.
   Team *team() const { return scopes.back().team; }

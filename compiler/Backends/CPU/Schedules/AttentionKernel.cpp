@@ -52,13 +52,12 @@ private:
 /// `body` gets the row's number in the block, and its index in `mixing`.
 void AttentionTask::forEachRow(
     function_ref<void(const Size &, const Index &)> body) {
-  nest.loop(block.count, {}, [&](const Size &row, const Values &) {
+  nest.forEach(block.count, [&](const Size &row) {
     Index index = block.batch;
     index.append(
         nest.split(nest.bind(nest.valueOf(block.first + row), mixing.rows),
                    mixing.rowShape));
     body(row, index);
-    return Values();
   });
 }
 
@@ -83,7 +82,7 @@ void AttentionTask::score() {
   arguments.nextPanels =
       nest.valueOf(Tiles::kPanelsPerGroup * scoring.panelStride);
   arguments.continues = nest.valueOf(0);
-  nest.loop(scoring.groups, {}, [&](const Size &group, const Values &) {
+  nest.forEach(scoring.groups, [&](const Size &group) {
     arguments.packed =
         addressOf(nest, elements.bufferOf(scoring.op.getPacked()),
                   scoring.offsetOfGroup(batch, group));
@@ -93,7 +92,6 @@ void AttentionTask::score() {
     writer.callTiles(nest, block,
                      advance(nest, scores, group * scoring.groupColumns),
                      stride, arguments, nullptr);
-    return Values();
   });
 }
 
@@ -108,22 +106,19 @@ void AttentionTask::weigh() {
     });
     // What reads the scores must come after them, whatever its index.
     nest.pin();
-    nest.loopOverLanes(scoring.columns, width, {},
-                       [&](const Size &column, const Values &) {
-                         Index position = attention.weightsRow(index);
-                         position.push_back(column);
-                         store(nest, weights, row * stride + column,
-                               elements.at(mixing.op.getLhs(), position));
-                         return Values();
-                       });
+    nest.forEachVector(scoring.columns, width, [&](const Size &column) {
+      Index position = attention.weightsRow(index);
+      position.push_back(column);
+      store(nest, weights, row * stride + column,
+            elements.at(mixing.op.getLhs(), position));
+    });
   });
 }
 
 void AttentionTask::mix() {
   block.lhs = weights;
-  nest.loop(mixing.groups, {}, [&](const Size &group, const Values &) {
+  nest.forEach(mixing.groups, [&](const Size &group) {
     writer.emitGroup(elements, block, group);
-    return Values();
   });
 }
 

@@ -121,28 +121,26 @@ Buffer ComputedPanels::makePiece(const Size &tap, const Size &slice) {
   Size depth = product.op.getDepth(), firstK = slice * kSlice;
   Span span = {firstK, nest.ranges().min(firstK + kSlice, depth)};
   auto makePanel = [&](const Size &number, const Size &panel) {
-    nest.loopOverLanes(width, width, {}, [&](const Size &lane, const Values &) {
-      return forEachK(
-          span, {}, [&](const Size &k, bool isFirst, const Values &) {
-            if (isFirst)
-              prefetch(panel, tap * depth + k);
-            store(nest, piece, (number * kSlice + k - firstK) * width + lane,
-                  elements.at(product.op.getPacked(),
-                              indexOf(panel, tap * depth + k, lane)));
-            return Values();
-          });
+    nest.forEachVector(width, width, [&](const Size &lane) {
+      forEachK(span, {}, [&](const Size &k, bool isFirst, const Values &) {
+        if (isFirst)
+          prefetch(panel, tap * depth + k);
+        store(nest, piece, (number * kSlice + k - firstK) * width + lane,
+              elements.at(product.op.getPacked(),
+                          indexOf(panel, tap * depth + k, lane)));
+        return Values();
+      });
     });
   };
   Size firstPanel = group * Tiles::kPanelsPerGroup;
-  nest.loop(Tiles::kPanelsPerGroup,
-            {0, nest.ranges().min(product.panels - firstPanel,
-                                  Tiles::kPanelsPerGroup)},
-            {}, [&](const Size &number, const Values &) {
-              withPanels(firstPanel + number, 1, [&](ArrayRef<Size> panels) {
-                makePanel(number, panels[0]);
-              });
-              return Values();
-            });
+  nest.forEach(Tiles::kPanelsPerGroup,
+               {0, nest.ranges().min(product.panels - firstPanel,
+                                     Tiles::kPanelsPerGroup)},
+               [&](const Size &number) {
+                 withPanels(firstPanel + number, 1, [&](ArrayRef<Size> panels) {
+                   makePanel(number, panels[0]);
+                 });
+               });
   return piece;
 }
 
@@ -186,20 +184,15 @@ void ComputedPanels::multiply(const RowBlock &block, const Buffer &sums) {
             place % rows * product.groupColumns +
                 (number * count + place / rows) * width + lane,
             tile[place]);
-    return Values();
   };
-  nest.loop(Tiles::kPanelsPerGroup / count, {},
-            [&](const Size &number, const Values &) {
-              withPanels(group * Tiles::kPanelsPerGroup + number * count, count,
-                         [&](ArrayRef<Size> panels) {
-                           nest.loopOverLanes(
-                               width, width, {},
-                               [&](const Size &lane, const Values &) {
-                                 return multiplyPanels(number, panels, lane);
-                               });
-                         });
-              return Values();
-            });
+  nest.forEach(Tiles::kPanelsPerGroup / count, [&](const Size &number) {
+    withPanels(group * Tiles::kPanelsPerGroup + number * count, count,
+               [&](ArrayRef<Size> panels) {
+                 nest.forEachVector(width, width, [&](const Size &lane) {
+                   multiplyPanels(number, panels, lane);
+                 });
+               });
+  });
 }
 
 } // namespace plait::cpu

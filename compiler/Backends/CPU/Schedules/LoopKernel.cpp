@@ -31,17 +31,16 @@ static void emitLoops(Elements &elements, const LoopSchedule &schedule,
   if (loop == schedule.loops.size())
     return emitBody(elements, schedule, trips);
   LoopNest &nest = elements.nest();
-  auto body = [&](const Size &trip, const Values &) {
+  auto body = [&](const Size &trip) {
     Index inner = trips;
     inner.push_back(trip);
     emitLoops(elements, schedule, inner);
-    return Values();
   };
   if (loop >= schedule.firstUnrolled)
-    LoopNest::unroll(schedule.tripsOf(loop).constantTerm(), {}, body);
+    llvm::for_each(llvm::seq(schedule.tripsOf(loop).constantTerm()), body);
   else
-    nest.loopOverLanes(schedule.tripsOf(loop),
-                       loop == schedule.laneLoop ? schedule.width : 1, {}, body,
+    nest.forEachVector(schedule.tripsOf(loop),
+                       loop == schedule.laneLoop ? schedule.width : 1, body,
                        span, schedule.splitsEdges);
 }
 

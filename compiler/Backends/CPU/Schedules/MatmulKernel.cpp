@@ -23,11 +23,10 @@ void emitMatmulKernel(const KernelContext &context, Tiles &tiles) {
     RowBlock block = writer.openBlock(nest, coordinates[0], coordinates[1]);
     block.lhs = advance(nest, elements.bufferOf(matmul.op.getLhs()),
                         matmul.offsetOfBatch(block.batch));
-    nest.loop(block.count, {}, [&](const Size &row, const Values &) {
+    nest.forEach(block.count, [&](const Size &row) {
       Index index =
           delinearize(block.first + row, matmul.rowShape, nest.ranges());
       store(nest, block.offsets, row, nest.valueOf(matmul.offsetOfRow(index)));
-      return Values();
     });
     writer.emitGroup(elements, block, coordinates[2]);
   };

@@ -116,7 +116,7 @@ void ProductWriter::callTiles(LoopNest &nest, const RowBlock &block,
 
   arguments.sumsStride = nest.valueOf(sumsStride);
   arguments.tileCount = nest.valueOf(count);
-  nest.loop(count, {}, [&](const Size &tile, const Values &) {
+  nest.forEach(count, [&](const Size &tile) {
     auto start = [&](const Size &t) {
       return t * height + nest.ranges().min(t, taller);
     };
@@ -131,11 +131,7 @@ void ProductWriter::callTiles(LoopNest &nest, const RowBlock &block,
         tiles.call(nest.builder(), candidate, arguments);
       });
     if (afterRow)
-      nest.loop(tileRows, {}, [&](const Size &row, const Values &) {
-        afterRow(first + row);
-        return Values();
-      });
-    return Values();
+      nest.forEach(tileRows, [&](const Size &row) { afterRow(first + row); });
   });
 }
 
@@ -189,11 +185,8 @@ void ProductWriter::emitSlices(
                 nest.whenNonNegative(-stepsLeft, [&] { finishRow(row); });
               });
   };
-  nest.loop(product.taps, {}, [&](const Size &tap, const Values &) {
-    return nest.loop(slices, {}, [&](const Size &slice, const Values &) {
-      emitSlice(tap, slice);
-      return Values();
-    });
+  nest.forEach(product.taps, [&](const Size &tap) {
+    nest.forEach(slices, [&](const Size &slice) { emitSlice(tap, slice); });
   });
 }
 
@@ -208,10 +201,7 @@ void ProductWriter::emitGroup(Elements &elements, const RowBlock &block,
   if (!ComputedPanels::staysInRegisters(product))
     return emitSlices(elements, block, group, sums, finishRow);
   ComputedPanels(elements, product, block.batch, group).multiply(block, sums);
-  nest.loop(block.count, {}, [&](const Size &row, const Values &) {
-    finishRow(row);
-    return Values();
-  });
+  nest.forEach(block.count, finishRow);
 }
 
 /// Where the element `index` of a product ends up in its kernel's result.
@@ -241,7 +231,7 @@ void ProductWriter::emitEpilogue(Elements &elements, const RowBlock &block,
   Span span = {
       firstPanel,
       nest.ranges().min(firstPanel + Tiles::kPanelsPerGroup, product.panels)};
-  auto finish = [&](const Size &column, const Values &) {
+  auto finish = [&](const Size &column) {
     Value sum = load(nest, sums,
                      row * product.groupColumns + column -
                          firstPanel * product.panelColumns);
@@ -252,9 +242,8 @@ void ProductWriter::emitEpilogue(Elements &elements, const RowBlock &block,
     Index position = index;
     position.push_back(column);
     elements.storeResults(followEpilogue(product.op, position, nest.ranges()));
-    return Values();
   };
-  nest.loopOverLanes(product.columns, product.panelColumns, {}, finish, span);
+  nest.forEachVector(product.columns, product.panelColumns, finish, span);
 }
 
 } // namespace plait::cpu

@@ -37,11 +37,10 @@ void RadixSorter::forEachBatch(const Size &start,
                                function_ref<void(ArrayRef<Number>)> body) {
   constexpr int64_t kBatch = 6;
   auto run = [&](const Size &first, const Size &batches, int64_t size) {
-    nest.loop(batches, {}, [&](const Size &batch, const Values &) {
+    nest.forEach(batches, [&](const Size &batch) {
       body(llvm::map_to_vector(llvm::seq(size), [&](int64_t i) {
         return read(entries, start + first + batch * size + i);
       }));
-      return Values();
     });
   };
   Size whole = floorDiv(length, kBatch);

@@ -41,13 +41,12 @@ void emitScanKernel(const KernelContext &context) {
     LoopNest &nest = elements.nest();
     Index coordinates = nest.split(task, taskShape);
     Size vector = coordinates.pop_back_val();
-    auto scan = [&](const Size &position, const Values &) {
+    auto scan = [&](const Size &position) {
       Index row = coordinates;
       row.append(delinearize(position, inner, nest.ranges()));
       scanRow(elements, op, row);
-      return Values();
     };
-    nest.loopOverLanes(across, width, {}, scan, Span{vector, vector + 1});
+    nest.forEachVector(across, width, scan, Span{vector, vector + 1});
   };
   bool isPlain = context.options.lanes == 1;
   emitTasks(context, product(taskShape),

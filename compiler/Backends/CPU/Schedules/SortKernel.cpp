@@ -85,26 +85,19 @@ Sorter::Sorter(Elements &elements, stablehlo::SortOp op,
 void Sorter::forEachElement(function_ref<void(const Size &)> body) {
   int64_t width =
       elements.options().widthFor(nest.ranges().typicalOf(rows.length), 1);
-  nest.loopOverLanes(rows.length, width, {},
-                     [&](const Size &position, const Values &) {
-                       body(position);
-                       return Values();
-                     });
+  nest.forEachVector(rows.length, width, body);
 }
 
 /// The logarithm of the length, rounded up.
 /// Joins neighbouring runs of 2^pass elements.
 void Sorter::mergeRuns(const Size &pass) {
   Size width = nest.bind(valueOf(1) << valueOf(pass), rows.length);
-  nest.loop(ceilDiv(rows.length, 2 * width), {},
-            [&](const Size &pair, const Values &) {
-              auto boundary = [&](int64_t runs) {
-                return nest.abbreviate(
-                    min((2 * pair + runs) * width, rows.length));
-              };
-              merge(pass, {boundary(0), boundary(1)}, boundary(2));
-              return Values();
-            });
+  nest.forEach(ceilDiv(rows.length, 2 * width), [&](const Size &pair) {
+    auto boundary = [&](int64_t runs) {
+      return nest.abbreviate(min((2 * pair + runs) * width, rows.length));
+    };
+    merge(pass, {boundary(0), boundary(1)}, boundary(2));
+  });
 }
 
 /// The second run lies between the first and `end`, and may be empty.
@@ -148,10 +141,7 @@ void Sorter::storeResults(ArrayRef<Size> row,
 
 void Sorter::sortByMerging(ArrayRef<Size> row) {
   Size passes = nest.ceilLog2(rows.length);
-  nest.loop(passes, {}, [&](const Size &pass, const Values &) {
-    mergeRuns(pass);
-    return Values();
-  });
+  nest.forEach(passes, [&](const Size &pass) { mergeRuns(pass); });
   storeResults(row,
                [&](const Size &rank) { return placeAfter(passes) + rank; });
 }
@@ -227,11 +217,9 @@ void emitSortKernel(const KernelContext &context) {
     auto firstRowOf = [&](const Size &which) {
       return nest.ranges().floorDiv(which * count, scratch.sorters);
     };
-    nest.loop(count, {firstRowOf(number), firstRowOf(number + 1)}, {},
-              [&](const Size &row, const Values &) {
-                sorter.sort(nest.split(row, rows.others));
-                return Values();
-              });
+    nest.forEach(
+        count, {firstRowOf(number), firstRowOf(number + 1)},
+        [&](const Size &row) { sorter.sort(nest.split(row, rows.others)); });
   };
   bool isPlain = context.options.lanes == 1;
   emitTasks(context, scratch.sorters,

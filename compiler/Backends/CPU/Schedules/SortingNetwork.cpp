@@ -123,20 +123,18 @@ void SortingNetwork::exchangeTiles(Number bits, bool mirrors) {
 }
 
 void SortingNetwork::forEachTile(function_ref<void(Tile &)> body) {
-  nest.loop(tiles, {}, [&](const Size &number, const Values &) {
+  nest.forEach(tiles, [&](const Size &number) {
     Tile tile = read(number);
     body(tile);
     write(number, tile);
-    return Values();
   });
 }
 
 void SortingNetwork::sort() {
-  nest.loopOverLanes(tiles * tileLength - length, lanes, {},
-                     [&](const Size &spare, const Values &) {
+  nest.forEachVector(tiles * tileLength - length, lanes,
+                     [&](const Size &spare) {
                        store(nest, entries, length + spare,
                              nest.valueOf(int64_t{2} << kMarkBit));
-                       return Values();
                      });
   forEachTile([&](Tile &tile) {
     for (int64_t span = 2; span <= tileLength; span *= 2) {
@@ -148,17 +146,15 @@ void SortingNetwork::sort() {
     return;
 
   // Each level merges runs of 2^level tiles.
-  nest.loop(nest.ceilLog2(tiles), {}, [&](const Size &level, const Values &) {
+  nest.forEach(nest.ceilLog2(tiles), [&](const Size &level) {
     auto powerOfTwo = [&](const Size &exponent) {
       return Number(b, nest.valueOf(1)) << Number(b, nest.valueOf(exponent));
     };
     exchangeTiles(powerOfTwo(level + 1) - 1, /*mirrors=*/true);
-    nest.loop(level, {}, [&](const Size &step, const Values &) {
+    nest.forEach(level, [&](const Size &step) {
       exchangeTiles(powerOfTwo(level - 1 - step), /*mirrors=*/false);
-      return Values();
     });
     forEachTile([&](Tile &tile) { cleanWithin(tile, tileLength); });
-    return Values();
   });
 }
 

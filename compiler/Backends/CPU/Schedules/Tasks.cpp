@@ -20,11 +20,8 @@ void emitTasks(const KernelContext &context, const Size &count,
   ImplicitLocOpBuilder &b = context.b;
   const NativeFunction &function = context.function;
   auto runTasks = [&](Elements &elements, const Span &span) {
-    elements.nest().loop(count, span, {},
-                         [&](const Size &task, const Values &) {
-                           body(elements, task);
-                           return Values();
-                         });
+    elements.nest().forEach(count, span,
+                            [&](const Size &task) { body(elements, task); });
   };
   Ranges ranges = rangesOf(context.kernel);
   if (ranges.rangeOf(count).max <= 1 ||

@@ -67,9 +67,8 @@ public:
     Size done = 0;
     for (int64_t count = mostPanels; count > 0; count /= 2) {
       Size tiles = nest.abbreviate(floorDiv(panels - done, count));
-      nest.loop(tiles, {}, [&](const Size &tile, const Values &) {
+      nest.forEach(tiles, [&](const Size &tile) {
         emitTile(done + tile * count, count);
-        return Values();
       });
       done += tiles * count;
     }
