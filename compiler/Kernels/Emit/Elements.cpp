@@ -71,8 +71,7 @@ Value Elements::readIfInside(BlockArgument argument, ArrayRef<Size> index,
   if (!mayBeEmpty || !loops.isHoisted() ||
       llvm::all_of_zip(index, shape, isInside))
     return read()[0];
-  Value zero = arith::ConstantOp::create(
-      b, b.getZeroAttr(memoryType(getElementTypeOrSelf(argument))));
+  Value zero = Number::zero(b, memoryType(getElementTypeOrSelf(argument)));
   return loops.when(loops.allNonNegative({offset, product(shape) - 1 - offset}),
                     {loops.isVarying(offset) ? loops.splat(zero) : zero},
                     read)[0];
@@ -264,12 +263,10 @@ Value Elements::readRolled(ConcatenateOp op, ArrayRef<Size> index) {
     return nullptr;
   source[axis] =
       loops.bindAt(index[axis], shapeOf(first.getOperand())[axis], [&] {
-        auto valueOf = [&](const Size &size) {
-          return Number(b, loops.valueOf(size));
-        };
-        Number isEarly = valueOf(index[axis]) < valueOf(shapeOf(first)[axis]);
-        Number start = valueOf(early[axis]);
-        return isEarly.choose(start, valueOf(late[axis]));
+        Number isEarly =
+            loops.numberOf(index[axis]) < loops.numberOf(shapeOf(first)[axis]);
+        Number start = loops.numberOf(early[axis]);
+        return isEarly.choose(start, loops.numberOf(late[axis]));
       });
   return at(first.getOperand(), source);
 }
@@ -277,8 +274,7 @@ Value Elements::readRolled(ConcatenateOp op, ArrayRef<Size> index) {
 Number Elements::concatenate(ConcatenateOp op, ArrayRef<Size> index) {
   if (Value element = readRolled(op, index))
     return {b, element};
-  Value result = arith::ConstantOp::create(
-      b, b.getZeroAttr(registerType(op.getType().getElementType())));
+  Value result = Number::zero(b, registerType(op.getType().getElementType()));
   if (loops.isVarying(index))
     result = loops.splat(result);
   return {b, chooseInput(op->getOpOperands(), index, result)};

@@ -1,8 +1,8 @@
 #include "Kernels/Emit/LoopNest.h"
 
-#include "Kernels/Emit/Number.h"
 #include "Sizes/SizeArithmetic.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -42,7 +42,7 @@ Index LoopNest::split(const Size &position, ArrayRef<Size> shape) {
 
 Size LoopNest::ceilLog2(const Size &size) {
   constexpr int64_t kBits = 64;
-  Number last(b, valueOf(max(size - 1, 0)));
+  Number last = numberOf(max(size - 1, 0));
   return bind(last.constant(kBits) - last.apply<math::CountLeadingZerosOp>(),
               kBits);
 }
@@ -222,9 +222,8 @@ Value LoopNest::allNonNegative(ArrayRef<Size> sizes) {
       if (Size coarse = known.floorDiv(size, width()); !isVarying(coarse))
         size = coarse;
     Value value = isVarying(size) ? narrowValueOf(size) : valueOf(size);
-    Value holds = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::sge, value,
-        arith::ConstantOp::create(b, b.getZeroAttr(value.getType())));
+    Value holds = arith::CmpIOp::create(b, arith::CmpIPredicate::sge, value,
+                                        Number::zero(b, value.getType()));
     if (all && all.getType() != holds.getType()) {
       all = splat(all);
       holds = splat(holds);
@@ -318,7 +317,7 @@ Value LoopNest::narrowValueOf(const Size &size) {
   bool fits = llvm::isInt<32>(range.min) && llvm::isInt<32>(range.max);
   Type type = b.getIntegerType(fits ? 32 : 64);
   auto narrow = [&](const Size &part) {
-    Number value(b, valueOf(part));
+    Number value = numberOf(part);
     return fits ? value.cast<arith::TruncIOp>(type) : value;
   };
   if (isVarying(size))

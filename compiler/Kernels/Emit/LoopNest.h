@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "Kernels/Emit/Number.h"
 #include "Kernels/Indexing.h"
 
 namespace plait::kernels {
@@ -108,6 +109,7 @@ public:
 
   /// An i64, or a vector of them if `size` is varying.
   mlir::Value valueOf(const Size &size);
+  Number numberOf(const Size &size) { return {b, valueOf(size)}; }
   /// The same as an i32 if that holds it, since such vectors are cheaper.
   mlir::Value narrowValueOf(const Size &size);
   bool isVarying(llvm::ArrayRef<Size> sizes) const;

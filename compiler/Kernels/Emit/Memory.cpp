@@ -44,22 +44,19 @@ Value load(LoopNest &nest, const Buffer &buffer, const Size &offset) {
                                 kUnaligned);
 
   auto type = VectorType::get(nest.width(), buffer.type);
-  auto zeros = [&](Type of) -> Value {
-    return arith::ConstantOp::create(b, b.getZeroAttr(of));
-  };
   std::optional<std::pair<Size, Size>> line = nest.splitAlongLanes(offset);
   if (line && line->second == 1) {
     Value address = addressOf(nest, buffer, line->first);
     if (!nest.mask())
       return LLVM::LoadOp::create(b, type, address, kUnaligned);
     return LLVM::MaskedLoadOp::create(b, type, address, nest.mask(),
-                                      zeros(type), kUnaligned);
+                                      Number::zero(b, type), kUnaligned);
   }
   if (std::optional<int64_t> active = nest.leadingLanes(); line && active) {
     auto lanes = llvm::map_to_vector(llvm::seq(*active), [&](int64_t n) {
       return load(nest, buffer, line->first + line->second * n);
     });
-    lanes.resize(nest.width(), zeros(buffer.type));
+    lanes.resize(nest.width(), Number::zero(b, buffer.type));
     return vector::FromElementsOp::create(b, type, lanes);
   }
 
@@ -68,9 +65,11 @@ Value load(LoopNest &nest, const Buffer &buffer, const Size &offset) {
   Value offsets = nest.valueOf(offset);
   if (nest.mask())
     offsets = arith::SelectOp::create(b, nest.mask(), offsets,
-                                      zeros(offsets.getType()));
-  return LLVM::masked_gather::create(b, type, offsetBy(b, buffer, offsets),
-                                     allLanes(nest), zeros(type), kUnaligned);
+                                      Number::zero(b, offsets.getType()));
+  Value addresses = offsetBy(b, buffer, offsets), all = allLanes(nest);
+  Value zeros = Number::zero(b, type);
+  return LLVM::masked_gather::create(b, type, addresses, all, zeros,
+                                     kUnaligned);
 }
 
 static Value concatenate(ImplicitLocOpBuilder &b, ArrayRef<Value> parts) {

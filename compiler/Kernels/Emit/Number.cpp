@@ -1,5 +1,7 @@
 #include "Kernels/Emit/Number.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 using namespace mlir;
 
 namespace plait::kernels {
@@ -51,6 +53,10 @@ Number Number::isEqual(Number other) const {
 
 Number Number::operator-() const {
   return isFloat() ? apply<arith::NegFOp>() : constant(0) - *this;
+}
+
+Number multiplyAdd(Number a, Number b, Number c) {
+  return a.isFloat() ? a.apply<LLVM::FMulAddOp>(b, c) : a * b + c;
 }
 
 } // namespace plait::kernels

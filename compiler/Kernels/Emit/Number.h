@@ -16,6 +16,11 @@ public:
       : b(&b), value(value) {}
   operator mlir::Value() const { return value; }
 
+  /// Of an integer or float type, or of a vector of them.
+  static Number zero(mlir::ImplicitLocOpBuilder &b, mlir::Type type) {
+    return {b, mlir::arith::ConstantOp::create(b, b.getZeroAttr(type))};
+  }
+
   mlir::Type element() const { return mlir::getElementTypeOrSelf(value); }
   bool isFloat() const { return mlir::isa<mlir::FloatType>(element()); }
   unsigned bits() const { return element().getIntOrFloatBitWidth(); }
@@ -86,5 +91,8 @@ private:
   mlir::ImplicitLocOpBuilder *b;
   mlir::Value value;
 };
+
+/// `a*b + c` in one instruction, where the processor has it.
+Number multiplyAdd(Number a, Number b, Number c);
 
 } // namespace plait::kernels

@@ -3,7 +3,6 @@
 #include "Kernels/Combiners.h"
 #include "Kernels/Emit/Arithmetic.h"
 #include "Kernels/Emit/Conversions.h"
-#include "Kernels/Emit/VectorMath.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -284,9 +283,7 @@ Values Reducer::run() {
   Values sums;
   if (startsNeutral) {
     Type type = registerType(elementType(0));
-    sums.assign(op->getNumResults(),
-                Number(b, arith::ConstantOp::create(b, b.getZeroAttr(type)))
-                    .constant(*neutral));
+    sums.assign(op->getNumResults(), Number::zero(b, type).constant(*neutral));
   } else {
     sums = initialValues();
   }

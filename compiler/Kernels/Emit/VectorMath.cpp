@@ -3,7 +3,6 @@
 
 #include "Kernels/Emit/VectorMath.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 #include <cmath>
@@ -39,10 +38,6 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 static bool isSingle(Number x) { return x.bits() == 32; }
 static const Format &formatOf(Number x) {
   return isSingle(x) ? kSingle : kDouble;
-}
-
-Number multiplyAdd(Number a, Number b, Number c) {
-  return a.isFloat() ? a.apply<LLVM::FMulAddOp>(b, c) : a * b + c;
 }
 
 static Number horner(Number sum, Number x, ArrayRef<double> coefficients) {

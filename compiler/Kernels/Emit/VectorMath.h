@@ -8,9 +8,6 @@
 
 namespace plait::kernels {
 
-/// `a*b + c` in one instruction, where the processor has it.
-Number multiplyAdd(Number a, Number b, Number c);
-
 Number inlineExp(Number x);
 Number inlineExpm1(Number x);
 Number inlineLog(Number x);

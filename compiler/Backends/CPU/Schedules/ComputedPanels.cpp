@@ -1,7 +1,6 @@
 #include "Backends/CPU/Schedules/ComputedPanels.h"
 
 #include "Executor/Native/Processor.h"
-#include "Kernels/Emit/VectorMath.h"
 
 using namespace mlir;
 using namespace plait::kernels;
@@ -176,7 +175,7 @@ void ComputedPanels::multiply(const RowBlock &block, const Buffer &sums) {
       }
       return next;
     };
-    Value zero = arith::ConstantOp::create(b, b.getZeroAttr(product.element));
+    Value zero = Number::zero(b, product.element);
     Values tile = forEachK({0, product.op.getDepth()},
                            Values(count * rows, nest.splat(zero)), step);
     for (int64_t place : llvm::seq(count * rows))

@@ -53,7 +53,7 @@ void RadixSorter::setKey(const Size &position, Number key) {
     key = {b, nest.splat(key)};
   store(nest, entries, position,
         (resize(key, entries.type) << kPositionBits) |
-            resize({b, nest.valueOf(position)}, entries.type));
+            resize(nest.numberOf(position), entries.type));
 }
 
 /// Returns the count from before.

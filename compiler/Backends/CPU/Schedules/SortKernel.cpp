@@ -41,7 +41,6 @@ private:
   Type elementType(size_t operand) {
     return getElementTypeOrSelf(op.getResult(operand));
   }
-  Number valueOf(const Size &size) { return {b, nest.valueOf(size)}; }
   /// Where the row lies in each room after this many passes.
   Size placeAfter(const Size &passes) const {
     return mod(passes, 2) * rows.length;
@@ -91,7 +90,7 @@ void Sorter::forEachElement(function_ref<void(const Size &)> body) {
 /// The logarithm of the length, rounded up.
 /// Joins neighbouring runs of 2^pass elements.
 void Sorter::mergeRuns(const Size &pass) {
-  Size width = nest.bind(valueOf(1) << valueOf(pass), rows.length);
+  Size width = nest.bind(nest.numberOf(1) << nest.numberOf(pass), rows.length);
   nest.forEach(ceilDiv(rows.length, 2 * width), [&](const Size &pair) {
     auto boundary = [&](int64_t runs) {
       return nest.abbreviate(min((2 * pair + runs) * width, rows.length));
@@ -110,22 +109,24 @@ void Sorter::merge(const Size &pass, const Span &first, const Size &end) {
   };
   auto takeOne = [&](const Size &target, const Values &carried) -> Values {
     // What has not come from the first run has come from the second.
-    Number left(b, carried[0]), right = valueOf(first.end + target) - left;
+    Number left(b, carried[0]),
+        right = nest.numberOf(first.end + target) - left;
     SmallVector<Number> earlier = read(left);
     SmallVector<Number> later =
-        read(right.apply<arith::MinSIOp>(valueOf(end - 1)));
+        read(right.apply<arith::MinSIOp>(nest.numberOf(end - 1)));
     Values arguments;
     for (size_t operand : llvm::seq(rooms.size()))
       arguments.append({fromMemory(later[operand], elementType(operand)),
                         fromMemory(earlier[operand], elementType(operand))});
     Number overtakes(b, elements.run(op.getComparator().front(), arguments)[0]);
-    Number takesLater =
-        (right < valueOf(end)) & (left.equals(valueOf(first.end)) | overtakes);
+    Number takesLater = (right < nest.numberOf(end)) &
+                        (left.equals(nest.numberOf(first.end)) | overtakes);
     for (auto [room, x, y] : llvm::zip(rooms, later, earlier))
       store(nest, room, placeAfter(pass + 1) + target, takesLater.choose(x, y));
     return {takesLater.choose(left, left + 1)};
   };
-  nest.loop(rows.length, {first.begin, end}, {valueOf(first.begin)}, takeOne);
+  nest.loop(rows.length, {first.begin, end}, {nest.valueOf(first.begin)},
+            takeOne);
 }
 
 void Sorter::storeResults(ArrayRef<Size> row,

@@ -39,7 +39,7 @@ void SortingNetwork::setKey(const Size &position, Number key) {
   key = key.cast<arith::ExtUIOp>(entries.type);
   store(nest, entries, position,
         key.constant(APInt::getOneBitSet(64, kMarkBit)) | key << kPositionBits |
-            Number(b, nest.valueOf(position)));
+            nest.numberOf(position));
 }
 
 Size SortingNetwork::sourceOf(const Size &rank) {
@@ -107,10 +107,10 @@ void SortingNetwork::exchangeTiles(Number bits, bool mirrors) {
     }
     return tile;
   };
-  nest.loop(tiles, {}, [&](const Size &first, const Values &) {
-    Number own(b, nest.valueOf(first)), other = own ^ bits;
-    Number count(b, nest.valueOf(tiles));
-    return nest.when((own < other) & (other < count), {}, [&] {
+  nest.forEach(tiles, [&](const Size &first) {
+    Number own = nest.numberOf(first), other = own ^ bits;
+    Number count = nest.numberOf(tiles);
+    nest.when((own < other) & (other < count), {}, [&] {
       Size second = nest.bind(other, tiles);
       Tile low = read(first), high = orient(read(second));
       for (auto [x, y] : llvm::zip(low, high))
@@ -148,7 +148,7 @@ void SortingNetwork::sort() {
   // Each level merges runs of 2^level tiles.
   nest.forEach(nest.ceilLog2(tiles), [&](const Size &level) {
     auto powerOfTwo = [&](const Size &exponent) {
-      return Number(b, nest.valueOf(1)) << Number(b, nest.valueOf(exponent));
+      return nest.numberOf(1) << nest.numberOf(exponent);
     };
     exchangeTiles(powerOfTwo(level + 1) - 1, /*mirrors=*/true);
     nest.forEach(level, [&](const Size &step) {

@@ -56,7 +56,7 @@ void emitTasks(const KernelContext &context, const Size &count,
   Value closure = allocateOnStack(b, pointer, 3).address;
   storePointers(b, closure,
                 {function.buffers, function.sizes, function.scratch});
-  Number isSmall = Number(b, nest.valueOf(work)) < kMinSharedWork;
+  Number isSmall = nest.numberOf(work) < kMinSharedWork;
   Value total = nest.valueOf(count), zero = nest.valueOf(0);
   Value grain = nest.valueOf(floorDiv(count * kGrainWork, work) + 1);
   auto choice = scf::IfOp::create(b, isSmall, /*withElseRegion=*/true);

@@ -3,7 +3,6 @@
 #include "Backends/CPU/CPU.h"
 #include "Kernels/Emit/Memory.h"
 #include "Kernels/Emit/NativeFunction.h"
-#include "Kernels/Emit/VectorMath.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -154,8 +153,7 @@ void TileWriter::emitTile(const Size &firstPanel, int64_t count) {
               (firstPanel + mod(tileNumber, count)) * panelStride + nextPanels +
                   floorDiv(tileNumber, count) * depth * step);
 
-  Values zeros(rows * vectors,
-               arith::ConstantOp::create(b, b.getZeroAttr(vectorType())));
+  Values zeros(rows * vectors, Number::zero(b, vectorType()));
   Values tile = nest.when(nest.allNonNegative({continues - 1}), zeros, [&] {
     Values earlier;
     for (const Buffer &start : sumStarts)
