@@ -1,4 +1,3 @@
 target_sources(PlaitCompiler PRIVATE
-  Arithmetic.cpp Conversions.cpp Elements.cpp Generate.cpp LibraryCall.cpp
-  LoopNest.cpp Memory.cpp NativeFunction.cpp Number.cpp Reduction.cpp Scan.cpp SmallFloats.cpp
-  VectorMath.cpp)
+  Arithmetic.cpp Conversions.cpp Elements.cpp Generate.cpp LibraryCall.cpp LoopNest.cpp Memory.cpp
+  Movement.cpp NativeFunction.cpp Number.cpp Reduction.cpp Scan.cpp SmallFloats.cpp VectorMath.cpp)

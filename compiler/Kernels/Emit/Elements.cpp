@@ -2,9 +2,9 @@
 
 #include "Kernels/Emit/Arithmetic.h"
 #include "Kernels/Emit/Conversions.h"
+#include "Kernels/Emit/Movement.h"
 #include "Kernels/Emit/NativeFunction.h"
 #include "Kernels/Emit/Reduction.h"
-#include "StableHLO/IR/InBounds.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -161,13 +161,15 @@ Values Elements::compute(Operation *op, ArrayRef<Size> index) {
           .Case([&](IotaOp iota) {
             return fromIndex(index[iota.getIotaDimension()], element);
           })
-          .Case([&](ConcatenateOp op) { return concatenate(op, index); })
-          .Case([&](PadOp op) { return pad(op, index); })
-          .Case([&](GatherOp op) { return gather(op, index); })
+          .Case([&](ConcatenateOp op) {
+            return emitConcatenate(*this, op, index);
+          })
+          .Case([&](PadOp op) { return emitPad(*this, op, index); })
+          .Case([&](GatherOp op) { return emitGather(*this, op, index); })
           .Case([&](DynamicSliceOp op) {
-            return at(
-                op.getOperandMutable(), index,
-                windowStart(op, op.getStartIndices(), op.getSliceSizes()));
+            return at(op.getOperandMutable(), index,
+                      windowStart(*this, op, op.getStartIndices(),
+                                  op.getSliceSizes()));
           });
   return {result};
 }
@@ -240,140 +242,6 @@ Number Elements::fromIndex(const Size &size, Type element) {
   return convert(value, value.element(), element);
 }
 
-/// Two slices of one tensor, as `roll` joins them, differ only in where they
-/// read, and that can be chosen outside the inner loops. Null for any other op.
-Value Elements::readRolled(ConcatenateOp op, ArrayRef<Size> index) {
-  size_t axis = op.getDimension();
-  auto first = op.getOperand(0).getDefiningOp<SliceOp>();
-  auto second = op.getInputs().back().getDefiningOp<SliceOp>();
-  if (op.getNumOperands() != 2 || !first || !second ||
-      first.getOperand() != second.getOperand() || index[axis].constant() ||
-      loops.isVarying(index[axis]))
-    return nullptr;
-  auto sourceIndex = [&](unsigned part, SliceOp slice) {
-    return operandIndex(
-        slice.getOperandMutable(),
-        operandIndex(op->getOpOperand(part), index, {}, loops.ranges()), {},
-        loops.ranges());
-  };
-  Index early = sourceIndex(0, first), late = sourceIndex(1, second),
-        source = early;
-  source[axis] = late[axis];
-  if (source != late)
-    return nullptr;
-  source[axis] =
-      loops.bindAt(index[axis], shapeOf(first.getOperand())[axis], [&] {
-        Number isEarly =
-            loops.numberOf(index[axis]) < loops.numberOf(shapeOf(first)[axis]);
-        Number start = loops.numberOf(early[axis]);
-        return isEarly.choose(start, loops.numberOf(late[axis]));
-      });
-  return at(first.getOperand(), source);
-}
-
-Number Elements::concatenate(ConcatenateOp op, ArrayRef<Size> index) {
-  if (Value element = readRolled(op, index))
-    return {b, element};
-  Value result = Number::zero(b, registerType(op.getType().getElementType()));
-  if (loops.isVarying(index))
-    result = loops.splat(result);
-  return {b, chooseInput(op->getOpOperands(), index, result)};
-}
-
-/// A binary search, since a concatenation may have thousands of inputs. Lanes
-/// that are not active keep `result`.
-Value Elements::chooseInput(MutableArrayRef<OpOperand> inputs,
-                            ArrayRef<Size> index, Value result) {
-  if (inputs.size() == 1)
-    return product(shapeOf(inputs[0].get())) == 0 ? result
-                                                  : at(inputs[0], index);
-  size_t half = inputs.size() / 2;
-  Size intoSecond = operandIndex(
-      inputs[half], index, {},
-      loops.ranges())[cast<ConcatenateOp>(inputs[0].getOwner()).getDimension()];
-  for (auto [part, margin] :
-       {std::pair(inputs.take_front(half), -1 - intoSecond),
-        std::pair(inputs.drop_front(half), intoSecond)})
-    if (!loops.ranges().provesAtMost(margin, -1))
-      result =
-          loops.when(loops.allNonNegative(margin), {result}, [&]() -> Values {
-            return {chooseInput(part, index, result)};
-          })[0];
-  return result;
-}
-
-Number Elements::pad(PadOp op, ArrayRef<Size> index) {
-  Index source =
-      operandIndex(op.getOperandMutable(), index, {}, loops.ranges());
-  Shape shape = shapeOf(op.getOperand());
-  Shape low = op.getEdgePaddingLow(), high = op.getEdgePaddingHigh();
-  Shape gaps = op.getInteriorPadding();
-  Shape conditions;
-  for (size_t d : llvm::seq(shape.size())) {
-    if (!loops.ranges().provesAtMost(low[d], 0))
-      conditions.push_back(source[d]);
-    if (!loops.ranges().provesAtMost(high[d], 0))
-      conditions.push_back(shape[d] - 1 - source[d]);
-    // The remainder, negated: zero except between two elements.
-    conditions.push_back(source[d] * (gaps[d] + 1) + low[d] - index[d]);
-  }
-  Value filler = at(op.getPaddingValue(), {});
-  if (loops.isVarying(index))
-    filler = loops.splat(filler);
-  if (llvm::any_of(conditions, [&](const Size &condition) {
-        return loops.ranges().provesAtMost(condition, -1);
-      }))
-    return {b, filler};
-  auto read = [&]() -> Values { return {at(op.getOperand(), source)}; };
-  return {b, loops.when(loops.allNonNegative(conditions), {filler}, read)[0]};
-}
-
-/// A symbol for an element of `indices`, limited to [lowest, highest].
-Size Elements::clampedStart(Value indices, ArrayRef<Size> index,
-                            const Size &lowest, const Size &highest,
-                            bool isInBounds) {
-  if (lowest == highest)
-    return lowest;
-  Type element = getElementTypeOrSelf(indices);
-  return lowest + loops.bindAt(index, highest - lowest + 1, [&] {
-    Number start = convert(at(indices, index), element, b.getI64Type());
-    auto limit = [&](const Size &size) {
-      Value value = loops.valueOf(size);
-      bool varies = isa<VectorType>(Value(start).getType());
-      return Number(b, varies ? loops.splat(value) : value);
-    };
-    if (!isInBounds)
-      start = isUnsigned(element) ? start.apply<arith::MinUIOp>(limit(highest))
-                                  : start.apply<arith::MinSIOp>(limit(highest))
-                                        .apply<arith::MaxSIOp>(limit(lowest));
-    return start - limit(lowest);
-  });
-}
-
-Index Elements::windowStart(Operation *op, ValueRange starts,
-                            ArrayRef<Size> window) {
-  Index start;
-  for (auto [value, extent, length] :
-       llvm::zip(starts, shapeOf(op->getOperand(0)), window))
-    start.push_back(clampedStart(
-        value, {}, 0, extent - length,
-        llvm::is_contained(dimensionsInBounds(op), std::ssize(start))));
-  return start;
-}
-
-Number Elements::gather(GatherOp op, ArrayRef<Size> index) {
-  Shape shape = shapeOf(op.getOperand()), window = op.getSliceSizes();
-  Index start;
-  for (int64_t d : op.getDimensionNumbers().getStartIndexMap()) {
-    Index position = operandIndex(op.getStartIndicesMutable(), index,
-                                  Size(start.size()), loops.ranges());
-    start.push_back(
-        clampedStart(op.getStartIndices(), position, 0, shape[d] - window[d],
-                     llvm::is_contained(dimensionsInBounds(op), d)));
-  }
-  return at(op.getOperandMutable(), index, start);
-}
-
 std::pair<Index, Value> Elements::targetOf(ScatterOp op, ArrayRef<Size> index) {
   Shape shape = shapeOf(op.getResult(0));
   Size widest = product(shapeOf(op.getUpdates()[0]));
@@ -383,8 +251,8 @@ std::pair<Index, Value> Elements::targetOf(ScatterOp op, ArrayRef<Size> index) {
     Index position = operandIndex(op.getScatterIndicesMutable(), index,
                                   Size(start.size()), loops.ranges());
     // Far enough outside that every element of the window still misses.
-    start.push_back(
-        clampedStart(op.getScatterIndices(), position, -widest, shape[d]));
+    start.push_back(clampedStart(*this, op.getScatterIndices(), position,
+                                 -widest, shape[d]));
   }
   Index target =
       operandIndex(op->getOpOperand(0), index, start, loops.ranges());
@@ -459,7 +327,7 @@ void Elements::storeResults(ArrayRef<Size> index) {
     return scatter(op, index);
   if (auto op = dyn_cast_or_null<DynamicUpdateSliceOp>(root)) {
     Index start =
-        windowStart(op, op.getStartIndices(), shapeOf(op.getUpdate()));
+        windowStart(*this, op, op.getStartIndices(), shapeOf(op.getUpdate()));
     return storeResult(
         0, operandIndex(op.getOperandMutable(), index, start, loops.ranges()),
         at(op.getUpdate(), index));

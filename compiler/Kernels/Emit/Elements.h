@@ -4,7 +4,6 @@
 #pragma once
 
 #include "Kernels/Emit/Memory.h"
-#include "Kernels/Emit/Number.h"
 #include "Kernels/Kernel.h"
 
 namespace plait::kernels {
@@ -59,8 +58,8 @@ public:
   std::pair<Index, mlir::Value> targetOf(stablehlo::ScatterOp op,
                                          llvm::ArrayRef<Size> index);
 
-  /// Runs an op's scalar `body` on any lanes. Narrow
-  /// floats are rounded after each op, unless they accumulate `wide`.
+  /// Runs an op's scalar `body` on any lanes. Narrow floats are rounded after
+  /// each op, unless they accumulate `wide`.
   Values run(mlir::Block &body, llvm::ArrayRef<mlir::Value> arguments,
              bool wide = false) {
     return run(body, arguments, body.getTerminator()->getOperands(), wide);
@@ -78,18 +77,6 @@ private:
   Number arithmetic(mlir::Operation *op, llvm::SmallVector<Number> operands);
   mlir::Value readCachedRow(mlir::Operation *op, llvm::ArrayRef<Size> index);
   Number fromIndex(const Size &size, mlir::Type element);
-  Number concatenate(stablehlo::ConcatenateOp op, llvm::ArrayRef<Size> index);
-  mlir::Value readRolled(stablehlo::ConcatenateOp op,
-                         llvm::ArrayRef<Size> index);
-  mlir::Value chooseInput(llvm::MutableArrayRef<mlir::OpOperand> inputs,
-                          llvm::ArrayRef<Size> index, mlir::Value result);
-  Number pad(stablehlo::PadOp op, llvm::ArrayRef<Size> index);
-  Number gather(stablehlo::GatherOp op, llvm::ArrayRef<Size> index);
-  Size clampedStart(mlir::Value indices, llvm::ArrayRef<Size> index,
-                    const Size &lowest, const Size &highest,
-                    bool isInBounds = false);
-  Index windowStart(mlir::Operation *op, mlir::ValueRange starts,
-                    llvm::ArrayRef<Size> window);
   void scatter(stablehlo::ScatterOp op, llvm::ArrayRef<Size> index);
   void combineAt(stablehlo::ScatterOp op, llvm::ArrayRef<Size> target,
                  mlir::Value isInside, const Values &updates);
@@ -103,7 +90,7 @@ private:
   Buffer scratchBytes;
   llvm::DenseMap<mlir::Value, Supplier> suppliers;
   int64_t cachedBytes = 0;
-  /// Whether any of the kernel's tensors may.
+  /// Whether any of the kernel's tensors may have no elements.
   bool mayBeEmpty = false;
 };
 
