@@ -14,6 +14,7 @@ namespace {
 /// A longer sum of floats is made of partial sums, or its total would come to
 /// swallow the terms.
 constexpr int64_t kSumBlock = 1024;
+/// Fewer unrolled terms are taken one after the other.
 constexpr int64_t kMinTree = 8;
 
 class Reducer {
@@ -30,6 +31,9 @@ private:
     return getElementTypeOrSelf(op->getResult(result));
   }
 
+  /// Whether the elements may be taken in another order, as lanes, teams and
+  /// trees do.
+  bool mayReorder() const { return !body || combiner || position; }
   bool sumsProducts() const;
   bool comparesRanks() const;
   Number shiftNaNs(Number rank, bool back) const;
@@ -39,10 +43,12 @@ private:
   Number read(size_t operand, size_t result, bool isVector);
   Values step(const Values &sums);
   Values combineInPairs(int64_t first, int64_t count, bool isVector);
+  Values unroll(size_t dimension, const Values &sums, LoopNest::Body inner);
   Values loopFrom(size_t dimension, const Values &sums);
   Values combineInOrder(Values first, Values second);
   Values combineLanes(Values sums);
   Values share(Team &team, const Values &sums);
+  void chooseLanes();
 
   Elements &elements;
   LoopNest &nest;
@@ -180,6 +186,23 @@ Values Reducer::step(const Values &sums) {
   return next;
 }
 
+Values Reducer::unroll(size_t dimension, const Values &sums,
+                       LoopNest::Body inner) {
+  int64_t count = extents[dimension].constantTerm();
+  if (laneDimension || dimension + 1 < extents.size() || count < kMinTree ||
+      !mayReorder())
+    return LoopNest::unroll(count, sums, inner);
+  if (body && !sumsProducts())
+    return combine(
+        sums, combineInPairs(0, count, isa<VectorType>(sums[0].getType())));
+  // Multiply-adds form no tree, but two chains are half as long as one.
+  std::array chains = {
+      sums, Values(sums.size(), Number(b, sums[0]).constant(*neutral))};
+  for (int64_t term : llvm::seq(count))
+    chains[term % 2] = inner(term, chains[term % 2]);
+  return combine(chains[0], chains[1]);
+}
+
 Values Reducer::loopFrom(size_t dimension, const Values &sums) {
   if (dimension == extents.size())
     return step(sums);
@@ -191,21 +214,8 @@ Values Reducer::loopFrom(size_t dimension, const Values &sums) {
   };
   const Size &extent = extents[dimension];
   int64_t lanes = dimension == laneDimension ? width : 1;
-  if (lanes == 1 && elements.options().unrolls(extent)) {
-    int64_t count = extent.constantTerm();
-    if (laneDimension || dimension + 1 < extents.size() || count < kMinTree ||
-        (body && !combiner && !position))
-      return LoopNest::unroll(count, sums, inner);
-    if (body && !sumsProducts())
-      return combine(
-          sums, combineInPairs(0, count, isa<VectorType>(sums[0].getType())));
-    // Multiply-adds form no tree, but two chains are half as long as one.
-    std::array chains = {
-        sums, Values(sums.size(), Number(b, sums[0]).constant(*neutral))};
-    for (int64_t term : llvm::seq(count))
-      chains[term % 2] = inner(term, chains[term % 2]);
-    return combine(chains[0], chains[1]);
-  }
+  if (lanes == 1 && elements.options().unrolls(extent))
+    return unroll(dimension, sums, inner);
   Size steps = ceilDiv(extent, lanes);
   if (neutral != 0 || !isa<FloatType>(elementType(0)) ||
       nest.ranges().provesAtMost(steps, kSumBlock))
@@ -258,25 +268,28 @@ Values Reducer::combineLanes(Values sums) {
   return sums;
 }
 
-Values Reducer::run() {
-  bool varying = nest.isVarying(index);
-
+/// They run along the innermost loop, if it is long enough.
+void Reducer::chooseLanes() {
   size_t loops = extents.size();
   while (loops > 0 && extents[loops - 1] == 1)
     --loops;
-  // Lanes and teams take the elements in another order.
-  bool mayReorder = !body || combiner || position;
+  if (loops == 0)
+    return;
+  int64_t length = nest.ranges().typicalOf(extents[loops - 1]);
+  int64_t registers = op->getNumResults() > 1 ? 2 : 4;
+  if (length >= kMinReductionLanes || !extents[loops - 1].constant())
+    width = elements.options().widthFor(length, registers);
+  if (width > 1)
+    laneDimension = loops - 1;
+}
+
+Values Reducer::run() {
+  bool varying = nest.isVarying(index);
   bool isShared =
-      nest.team() && mayReorder &&
+      nest.team() && mayReorder() &&
       nest.ranges().typicalOf(product(extents)) >= kMinSharedReduction;
-  if (!varying && loops > 0 && mayReorder) {
-    int64_t length = nest.ranges().typicalOf(extents[loops - 1]);
-    if (length >= kMinReductionLanes || !extents[loops - 1].constant())
-      width =
-          elements.options().widthFor(length, op->getNumResults() > 1 ? 2 : 4);
-    if (width > 1)
-      laneDimension = loops - 1;
-  }
+  if (!varying && mayReorder())
+    chooseLanes();
 
   // The initial value must count once, so lanes start from the identity.
   bool startsNeutral = !body || (neutral && (laneDimension || isShared));
