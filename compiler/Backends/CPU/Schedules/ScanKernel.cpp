@@ -48,9 +48,8 @@ void emitScanKernel(const KernelContext &context) {
     };
     nest.forEachVector(across, width, scan, Span{vector, vector + 1});
   };
-  bool isPlain = context.options.lanes == 1;
-  emitTasks(context, product(taskShape),
-            isPlain ? 0 : count * (cost + kScatteredAccess), emitTask);
+  emitTasks(context, product(taskShape), count * (cost + kScatteredAccess),
+            emitTask);
 }
 
 } // namespace plait::cpu

@@ -222,9 +222,8 @@ void emitSortKernel(const KernelContext &context) {
         count, {firstRowOf(number), firstRowOf(number + 1)},
         [&](const Size &row) { sorter.sort(nest.split(row, rows.others)); });
   };
-  bool isPlain = context.options.lanes == 1;
-  emitTasks(context, scratch.sorters,
-            isPlain ? 0 : count * rows.length * kWorkPerElement, emitSorter);
+  emitTasks(context, scratch.sorters, count * rows.length * kWorkPerElement,
+            emitSorter);
 }
 
 } // namespace plait::cpu

@@ -14,43 +14,53 @@ constexpr int64_t kMinSharedWork = 40'000;
 /// The least that a thread takes at a time.
 constexpr int64_t kGrainWork = 16'000;
 
+using TaskBody = function_ref<void(Elements &, const Size &task)>;
+
+static void runTasks(Elements &elements, const Size &count, const Span &span,
+                     TaskBody body) {
+  elements.nest().forEach(count, span,
+                          [&](const Size &task) { body(elements, task); });
+}
+
+/// The function that a thread calls for a span of the tasks. Its closure holds
+/// the kernel's buffers, sizes and scratch.
+static LLVM::LLVMFuncOp emitTaskFunction(const KernelContext &context,
+                                         const Size &count, TaskBody body) {
+  ImplicitLocOpBuilder &b = context.b;
+  LLVM::LLVMFuncOp launch = context.function.op;
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(launch);
+  LLVM::LLVMFuncOp tasks = startFunction(
+      b, (launch.getName() + ".tasks").str(),
+      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                  {b.getType<LLVM::LLVMPointerType>(),
+                                   b.getI64Type(), b.getI64Type()}));
+  Value buffers = loadPointer(b, tasks.getArgument(0), 0);
+  Value sizes = loadPointer(b, tasks.getArgument(0), 1);
+  Value scratch = loadPointer(b, tasks.getArgument(0), 2);
+  Elements elements(b, context.kernel, buffers, sizes, scratch,
+                    context.options);
+  Size begin = elements.nest().bind(tasks.getArgument(1), count + 1);
+  Size end = elements.nest().bind(tasks.getArgument(2), count + 1);
+  runTasks(elements, count, {begin, end}, body);
+  LLVM::ReturnOp::create(b, ValueRange());
+  return tasks;
+}
+
 void emitTasks(const KernelContext &context, const Size &count,
-               const Size &work,
-               function_ref<void(Elements &, const Size &task)> body) {
+               const Size &work, TaskBody body) {
   ImplicitLocOpBuilder &b = context.b;
   const NativeFunction &function = context.function;
-  auto runTasks = [&](Elements &elements, const Span &span) {
-    elements.nest().forEach(count, span,
-                            [&](const Size &task) { body(elements, task); });
-  };
   Ranges ranges = rangesOf(context.kernel);
-  if (ranges.rangeOf(count).max <= 1 ||
+  if (context.options.lanes == 1 || ranges.rangeOf(count).max <= 1 ||
       ranges.rangeOf(work).max < kMinSharedWork) {
     Elements elements(b, context.kernel, function.buffers, function.sizes,
                       function.scratch, context.options);
-    return runTasks(elements, {0, count});
+    return runTasks(elements, count, {0, count}, body);
   }
 
+  LLVM::LLVMFuncOp tasks = emitTaskFunction(context, count, body);
   Type pointer = function.context.getType();
-  LLVM::LLVMFuncOp tasks;
-  {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPoint(function.op);
-    tasks = startFunction(
-        b, (LLVM::LLVMFuncOp(function.op).getName() + ".tasks").str(),
-        LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
-                                    {pointer, b.getI64Type(), b.getI64Type()}));
-    Value buffers = loadPointer(b, tasks.getArgument(0), 0);
-    Value sizes = loadPointer(b, tasks.getArgument(0), 1);
-    Value scratch = loadPointer(b, tasks.getArgument(0), 2);
-    Elements elements(b, context.kernel, buffers, sizes, scratch,
-                      context.options);
-    Size begin = elements.nest().bind(tasks.getArgument(1), count + 1);
-    Size end = elements.nest().bind(tasks.getArgument(2), count + 1);
-    runTasks(elements, {begin, end});
-    LLVM::ReturnOp::create(b, ValueRange());
-  }
-
   LoopNest nest(b, ranges);
   defineSymbols(nest, context.kernel, function.sizes);
   Value closure = allocateOnStack(b, pointer, 3).address;

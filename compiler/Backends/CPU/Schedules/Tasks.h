@@ -18,7 +18,7 @@ struct KernelContext {
 /// Emits `body` for each task in [0, count). `work` counts the simple
 /// operations on elements in all of them; from it the real sizes decide, at
 /// each launch, whether other threads are worth waking. Tasks must be
-/// independent, unless `work` is zero.
+/// independent. Scalar code stays on one thread.
 void emitTasks(
     const KernelContext &context, const Size &count, const Size &work,
     llvm::function_ref<void(kernels::Elements &, const Size &task)> body);
