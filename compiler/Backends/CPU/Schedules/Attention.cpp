@@ -1,5 +1,6 @@
 #include "Backends/CPU/Schedules/Attention.h"
 
+#include "Backends/CPU/Schedules/Tiles.h"
 #include "Kernels/Accesses.h"
 
 using namespace mlir;

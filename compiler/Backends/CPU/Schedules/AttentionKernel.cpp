@@ -5,6 +5,7 @@
 #include "Backends/CPU/Schedules/Schedules.h"
 
 #include "Backends/CPU/Schedules/Attention.h"
+#include "Backends/CPU/Schedules/ProductWriter.h"
 
 using namespace mlir;
 using namespace plait::kernels;

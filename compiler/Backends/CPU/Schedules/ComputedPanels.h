@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "Backends/CPU/Schedules/Product.h"
+#include "Backends/CPU/Schedules/ProductWriter.h"
 
 namespace plait::cpu {
 

@@ -2,7 +2,7 @@
 
 #include "Backends/CPU/Schedules/Schedules.h"
 
-#include "Backends/CPU/Schedules/Product.h"
+#include "Backends/CPU/Schedules/ProductWriter.h"
 
 using namespace mlir;
 using namespace plait::kernels;

@@ -33,6 +33,7 @@ public:
   static constexpr int64_t kMaxRows = 6;
   /// What one task spans. Its sums then take 36 KiB.
   static constexpr int64_t kMaxPerBlock = 24, kPanelsPerGroup = 4;
+  static constexpr int64_t kMaxRowsPerBlock = kMaxPerBlock * kMaxRows;
 
   explicit Tiles(mlir::ModuleOp module) : module(module) {}
 

@@ -1,6 +1,7 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Backends/CPU/Schedules/Attention.h"
+#include "Backends/CPU/Schedules/Tiles.h"
 #include "Kernels/Work.h"
 #include "Plan/Transforms/Weights.h"
 #include "mlir/IR/IRMapping.h"
@@ -175,7 +176,7 @@ void Joiner::joinPacking(plan::CallOp call, unsigned packed,
   if (!widensWeights &&
       (body.getOperations().size() > kMaxOps ||
        !isOnlyUse(call.getOperand(packed)) ||
-       ranges.typicalOf(product.rows) > Tiles::kMaxPerBlock * Tiles::kMaxRows))
+       ranges.typicalOf(product.rows) > Tiles::kMaxRowsPerBlock))
     return;
   Joined joined(call, calleeOf(call));
   joined.absorb(packed, packing, calleeOf(packing));

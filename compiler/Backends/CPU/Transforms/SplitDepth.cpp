@@ -1,5 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
+#include "Backends/CPU/Schedules/Product.h"
 #include "Backends/CPU/Schedules/Tiles.h"
 #include "StableHLO/Builders/Tensor.h"
 
@@ -20,25 +21,22 @@ constexpr int64_t kMinChunkDepth = 1024;
 
 /// Divides the outermost of the dimensions that `op` sums over.
 int64_t countChunks(MatmulOp op, const Size &outermost) {
-  Shape shape = shapeOf(op.getResult()), packed = shapeOf(op.getPacked());
-  size_t batches = op.getBatchStrides().getValues().size();
-  Size rows = product(ArrayRef(shape).drop_front(batches).drop_back());
+  Product matmul(op);
   std::optional<int64_t> tasks =
-      (product(ArrayRef(shape).take_front(batches)) *
-       ceilDiv(rows, Tiles::kMaxRows * Tiles::kMaxPerBlock) *
-       ceilDiv(packed[batches], Tiles::kPanelsPerGroup))
+      (product(matmul.batchShape) *
+       ceilDiv(matmul.rows, Tiles::kMaxRowsPerBlock) * matmul.groups)
           .constant();
   if (tasks.value_or(0) == 0)
     return 1;
-  int64_t chunks =
-      std::min(kEnoughTasks / *tasks,
-               rangesOf(op).typicalOf(packed[batches + 1]) / kMinChunkDepth);
+  int64_t chunks = std::min(
+      kEnoughTasks / *tasks,
+      rangesOf(op).typicalOf(matmul.taps * op.getDepth()) / kMinChunkDepth);
   while (chunks > 1 && mod(outermost, chunks) != 0)
     --chunks;
   return chunks;
 }
 
-void split(MatmulOp op) {
+void splitIntoChunks(MatmulOp op) {
   Shape taps(op.getTapCounts().getValues());
   Size depth = op.getDepth();
   Size &outermost = taps.empty() ? depth : taps.front();
@@ -119,7 +117,7 @@ void splitIntoBands(DotGeneralOp op) {
 
 struct SplitDepthPass : impl::SplitDepthPassBase<SplitDepthPass> {
   void runOnOperation() override {
-    getOperation()->walk(split);
+    getOperation()->walk(splitIntoChunks);
     getOperation()->walk(splitIntoBands);
   }
 };
