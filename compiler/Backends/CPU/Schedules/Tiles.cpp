@@ -26,15 +26,17 @@ int64_t Tiles::panelsAtOnce(const executor::Processor &processor,
 
 namespace {
 
+/// The bits of each of the two factors in a word.
 constexpr int kHalf = 16;
 
-SmallVector<Value> flatten(const TileArguments &a) {
-  return {a.lhs,       a.rowOffsets, a.packed,      a.sums,
-          a.depth,     a.panels,     a.panelStride, a.sumsStride,
-          a.continues, a.nextPanels, a.tile,        a.tileCount};
+/// In the order of a tile function's parameters.
+SmallVector<Value *> fieldsOf(TileArguments &a) {
+  return {&a.lhs,       &a.rowOffsets, &a.packed,      &a.sums,
+          &a.depth,     &a.panels,     &a.panelStride, &a.sumsStride,
+          &a.continues, &a.nextPanels, &a.tile,        &a.tileCount};
 }
 
-/// The one that would speed up a tile, if any.
+/// The extension of the processor that would speed up a tile, if any.
 StringRef extensionFor(const executor::Processor &processor, Type factor,
                        Type element) {
   if (!factor.isInteger())
@@ -46,17 +48,18 @@ StringRef extensionFor(const executor::Processor &processor, Type factor,
 
 class TileWriter {
 public:
-  TileWriter(ImplicitLocOpBuilder &b, ValueRange values, Type factor,
-             Type element, int64_t rows, const executor::Processor &processor)
-      : b(b), nest(b, {}), processor(processor), factor(factor),
-        element(element), rows(rows),
-        width(processor.lanes() * 4 / bytesPerElement(element)),
-        lhs{values[0], factor}, rowOffsets{values[1], b.getI64Type()},
-        packed{values[2], factor}, sums{values[3], element},
-        depth(bind(values[4])), panels(bind(values[5])),
-        panelStride(bind(values[6])), sumsStride(bind(values[7])),
-        continues(bind(values[8])), nextPanels(bind(values[9])),
-        tileNumber(bind(values[10])), tileCount(bind(values[11])) {}
+  TileWriter(ImplicitLocOpBuilder &b, const TileArguments &a, int64_t rows,
+             const executor::Processor &processor)
+      : b(b), nest(b, {}), processor(processor), factor(a.factor),
+        element(a.element), rows(rows),
+        width(processor.lanes() * int64_t{sizeof(float)} /
+              bytesPerElement(element)),
+        lhs{a.lhs, factor}, rowOffsets{a.rowOffsets, b.getI64Type()},
+        packed{a.packed, factor}, sums{a.sums, element}, depth(bind(a.depth)),
+        panels(bind(a.panels)), panelStride(bind(a.panelStride)),
+        sumsStride(bind(a.sumsStride)), continues(bind(a.continues)),
+        nextPanels(bind(a.nextPanels)), tileNumber(bind(a.tile)),
+        tileCount(bind(a.tileCount)) {}
 
   void run(int64_t mostPanels) {
     for (int64_t row : llvm::seq(rows))
@@ -191,32 +194,41 @@ void TileWriter::emitTile(const Size &firstPanel, int64_t count) {
 
 } // namespace
 
+LLVM::LLVMFuncOp Tiles::define(ImplicitLocOpBuilder &b, int64_t rows,
+                               TileArguments parameters) {
+  Type factor = parameters.factor, element = parameters.element;
+  SmallVector<Value *> fields = fieldsOf(parameters);
+  auto types =
+      llvm::map_to_vector(fields, [](Value *x) { return x->getType(); });
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToEnd(module.getBody());
+  LLVM::LLVMFuncOp function = startFunction(
+      b,
+      llvm::formatv("tile.{0}x{1}{2}", rows, element,
+                    factor == element ? "" : ".pairs")
+          .str(),
+      LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), types));
+  for (auto [field, value] : llvm::zip(fields, function.getArguments()))
+    *field = value;
+  auto processor = executor::Processor::of(module);
+  if (StringRef extension = extensionFor(processor, factor, element);
+      processor.has(extension))
+    function.setTargetFeaturesAttr(
+        LLVM::TargetFeaturesAttr::get(b.getContext(), ("+" + extension).str()));
+  TileWriter(b, parameters, rows, processor).run(panelsAtOnce(processor, rows));
+  LLVM::ReturnOp::create(b, ValueRange());
+  return function;
+}
+
 void Tiles::call(ImplicitLocOpBuilder &b, int64_t rows,
-                 const TileArguments &arguments) {
-  Type factor = arguments.factor, element = arguments.element;
-  SmallVector<Value> values = flatten(arguments);
-  LLVM::LLVMFuncOp &function = made[{factor, element, rows}];
-  if (!function) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToEnd(module.getBody());
-    function =
-        startFunction(b,
-                      llvm::formatv("tile.{0}x{1}{2}", rows, element,
-                                    factor == element ? "" : ".pairs")
-                          .str(),
-                      LLVM::LLVMFunctionType::get(
-                          b.getType<LLVM::LLVMVoidType>(),
-                          llvm::to_vector(ValueRange(values).getTypes())));
-    auto processor = executor::Processor::of(module);
-    if (StringRef extension = extensionFor(processor, factor, element);
-        processor.has(extension))
-      function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
-          b.getContext(), ("+" + extension).str()));
-    TileWriter(b, function.getArguments(), factor, element, rows, processor)
-        .run(panelsAtOnce(processor, rows));
-    LLVM::ReturnOp::create(b, ValueRange());
-  }
-  LLVM::CallOp::create(b, function, values);
+                 TileArguments arguments) {
+  LLVM::LLVMFuncOp &function =
+      made[{arguments.factor, arguments.element, rows}];
+  if (!function)
+    function = define(b, rows, arguments);
+  LLVM::CallOp::create(
+      b, function,
+      llvm::map_to_vector(fieldsOf(arguments), [](Value *x) { return *x; }));
 }
 
 } // namespace plait::cpu

@@ -42,9 +42,12 @@ public:
                               int64_t rows);
 
   void call(mlir::ImplicitLocOpBuilder &b, int64_t rows,
-            const TileArguments &arguments);
+            TileArguments arguments);
 
 private:
+  mlir::LLVM::LLVMFuncOp define(mlir::ImplicitLocOpBuilder &b, int64_t rows,
+                                TileArguments parameters);
+
   mlir::ModuleOp module;
   llvm::DenseMap<std::tuple<mlir::Type, mlir::Type, int64_t>,
                  mlir::LLVM::LLVMFuncOp>
