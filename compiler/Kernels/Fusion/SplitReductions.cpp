@@ -2,6 +2,7 @@
 
 #include "Kernels/Combiners.h"
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Tensor.h"
 
 using namespace mlir;
 using namespace plait::stablehlo;
@@ -42,12 +43,7 @@ Value Splitter::neutralValue(Operation *combiner) {
   std::optional<double> identity = identityOf(combiner);
   if (!identity)
     return op.getInitValues().front();
-  Attribute value =
-      isa<FloatType>(element)
-          ? Attribute(b.getFloatAttr(element, *identity))
-          : b.getIntegerAttr(element, static_cast<int64_t>(*identity));
-  return ConstantOp::create(
-      b, DenseElementsAttr::get(getTensorType({}, element), value));
+  return Tensor::splat(b, {}, element, *identity);
 }
 
 Value Splitter::slice(int64_t dimension, const Size &begin, const Size &end) {

@@ -1,5 +1,6 @@
 #include "Backends/CPU/CPU.h"
 
+#include "Backends/CPU/Transforms/ChannelsLast.h"
 #include "Backends/CPU/Transforms/NarrowWeights.h"
 #include "Executor/Native/Processor.h"
 #include "Plan/Transforms/Weights.h"
@@ -26,7 +27,7 @@ constexpr int64_t kMinRows = 3;
 /// A smaller product is done before a blocked kernel has set up its loops.
 constexpr int64_t kMinMultiplications = 512;
 /// A batch of such products runs better with one in each lane.
-constexpr int64_t kMinLaneBatch = 8, kMaxTinyOrder = 8;
+constexpr int64_t kMinLaneBatch = 8, kMaxTinyOrder = 8, kMaxTinyDepth = 32;
 
 template <typename List, typename... Lists>
 List join(const Lists &...lists) {
@@ -117,21 +118,16 @@ private:
   int64_t most(const Size &size) const { return ranges.rangeOf(size).max; }
   SizesAttr sizes(const Shape &shape) { return b.getAttr<SizesAttr>(shape); }
 
-  Value convert(Value value, Type to) {
-    return getElementTypeOrSelf(value) == to ? value
-                                             : ConvertOp::create(b, value, to);
-  }
+  Value convert(Value value, Type to) { return Tensor(b, value).convert(to); }
   Value reshape(Value value, const Shape &shape) {
-    if (shapeOf(value) == shape)
-      return value;
-    return ReshapeOp::create(
-        b, getTensorType(shape, getElementTypeOrSelf(value)), value);
+    return Tensor(b, value).reshape(shape);
   }
   Value transpose(Value value, ArrayRef<int64_t> order);
   Value padLast(Value value, const Size &length);
   Value pack(Value value, const Shape &batch, const Size &depth,
              const Size &columns);
   bool shouldSwap(DotGeneralOp op, const Factor &lhs, const Factor &rhs) const;
+  bool repaysPacking(const Factor &lhs, const Factor &rhs) const;
   Factor inPairs(const Factor &factor);
 
   ImplicitLocOpBuilder b;
@@ -142,12 +138,13 @@ private:
   Type wide;
 };
 
+/// Folds with a transpose that makes `value`, and is a reshape if only
+/// dimensions of 1 move.
 Value Packer::transpose(Value value, ArrayRef<int64_t> order) {
   Dimensions combined(order);
   if (auto earlier = value.getDefiningOp<TransposeOp>()) {
     value = earlier.getOperand();
-    for (int64_t &d : combined)
-      d = earlier.getPermutation()[d];
+    combined = applyPermutation(earlier.getPermutation(), order);
   }
   Shape shape = shapeOf(value);
   if (llvm::is_sorted(llvm::filter_to_vector(
@@ -157,13 +154,14 @@ Value Packer::transpose(Value value, ArrayRef<int64_t> order) {
 }
 
 Value Packer::padLast(Value value, const Size &length) {
-  Shape shape = shapeOf(value), none(shape.size()), high = none;
-  high.back() = length - std::exchange(shape.back(), length);
-  if (high == none)
+  Shape shape = shapeOf(value);
+  if (shape.back() == length)
     return value;
-  Type stored = getElementTypeOrSelf(value);
-  return PadOp::create(b, getTensorType(shape, stored), value,
-                       createZero(b, b.getLoc(), stored), none, high, none);
+  Padding padding(shape.size());
+  padding.high.back() = length - shape.back();
+  return createPad(b, b.getLoc(), value,
+                   createZero(b, b.getLoc(), getElementTypeOrSelf(value)),
+                   padding, ranges);
 }
 
 /// From elements in the order [batch..., depth, columns] to panels.
@@ -197,6 +195,17 @@ bool Packer::shouldSwap(DotGeneralOp op, const Factor &lhs,
              static_cast<int64_t>(lhs.batch.size() + lhs.free.size());
 }
 
+bool Packer::repaysPacking(const Factor &lhs, const Factor &rhs) const {
+  Size rows = lhs.count(lhs.free), columns = rhs.count(rhs.free);
+  Size depth = lhs.count(lhs.contracting);
+  bool isBatchOfTiny =
+      ranges.typicalOf(lhs.count(lhs.batch)) >= kMinLaneBatch &&
+      most(max(rows, columns)) <= kMaxTinyOrder && most(depth) <= kMaxTinyDepth;
+  return most(columns) >= kMinColumns && !isBatchOfTiny &&
+         (most(rows) >= kMinRows || isWeight(rhs.value)) &&
+         most(rows * columns * depth) >= kMinMultiplications;
+}
+
 /// Makes the depth the last dimension, with two steps in each i32.
 Factor Packer::inPairs(const Factor &factor) {
   auto outer = join<Dimensions>(factor.batch, factor.free);
@@ -223,15 +232,7 @@ Value Packer::rewrite(DotGeneralOp op) {
   bool swapped = shouldSwap(op, lhs, rhs);
   if (swapped)
     std::swap(lhs, rhs);
-  Size rows = lhs.count(lhs.free), columns = rhs.count(rhs.free);
-  Size depth = lhs.count(lhs.contracting);
-  bool isBatchOfTiny =
-      ranges.typicalOf(lhs.count(lhs.batch)) >= kMinLaneBatch &&
-      most(max(rows, columns)) <= kMaxTinyOrder &&
-      most(depth) <= 4 * kMaxTinyOrder;
-  if (most(columns) < kMinColumns || isBatchOfTiny ||
-      (most(rows) < kMinRows && !isWeight(rhs.value)) ||
-      most(rows * columns * depth) < kMinMultiplications)
+  if (!repaysPacking(lhs, rhs))
     return nullptr;
 
   Type factor = wide;
@@ -239,8 +240,8 @@ Value Packer::rewrite(DotGeneralOp op) {
     factor = b.getI32Type();
     lhs = inPairs(lhs);
     rhs = inPairs(rhs);
-    depth = lhs.count(lhs.contracting);
   }
+  Size columns = rhs.count(rhs.free), depth = lhs.count(lhs.contracting);
   Shape batchShape = pick(shapeOf(lhs.value), lhs.batch);
   Shape outer = join<Shape>(batchShape, pick(shapeOf(lhs.value), lhs.free));
   auto order = join<Dimensions>(lhs.batch, lhs.free);
@@ -281,10 +282,7 @@ Value Packer::rewrite(DotGeneralOp op) {
 
 Value Packer::rewrite(ConvolutionOp op) {
   ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
-  auto outputOrder =
-      join<Dimensions>(Dimensions{roles.getOutputBatchDimension()},
-                       roles.getOutputSpatialDimensions(),
-                       Dimensions{roles.getOutputFeatureDimension()});
+  auto outputOrder = outputOrderOf(roles);
   Shape output = pick(shapeOf(op.getResult()), outputOrder);
   auto groups =
       static_cast<int64_t>(op.getFeatureGroupCount() * op.getBatchGroupCount());
@@ -294,11 +292,7 @@ Value Packer::rewrite(ConvolutionOp op) {
     return nullptr;
 
   // Channels last, so that a tap is a run in memory.
-  Value input =
-      transpose(convert(op.getLhs(), wide),
-                join<Dimensions>(Dimensions{roles.getInputBatchDimension()},
-                                 roles.getInputSpatialDimensions(),
-                                 Dimensions{roles.getInputFeatureDimension()}));
+  Value input = transpose(convert(op.getLhs(), wide), inputOrderOf(roles));
   Shape strides = stridesOf(shapeOf(input));
   Shape tapCounts = kernels::reducedExtents(op), tapStrides;
   Size channels = tapCounts.pop_back_val();

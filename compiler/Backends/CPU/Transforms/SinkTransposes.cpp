@@ -33,9 +33,7 @@ Value transpose(OpBuilder &builder, Value value, ArrayRef<int64_t> order) {
     value = earlier.getOperand();
     combined = applyPermutation(earlier.getPermutation(), order);
   }
-  if (isIdentityPermutation(combined))
-    return value;
-  return TransposeOp::create(builder, value.getLoc(), value, combined);
+  return createTranspose(builder, value.getLoc(), value, combined);
 }
 
 /// Rewrites the attributes of `op` for dimensions in the given order, if it is

@@ -5,6 +5,7 @@
 
 #include "Backends/CPU/CPU.h"
 
+#include "Backends/CPU/Transforms/ChannelsLast.h"
 #include "Plan/Transforms/Weights.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -95,14 +96,6 @@ Tensor merge(Tensor x, size_t dimension) {
   return x.reshape(shape);
 }
 
-SmallVector<int64_t> between(int64_t first, ArrayRef<int64_t> middle,
-                             int64_t last) {
-  SmallVector<int64_t> all = {first};
-  llvm::append_range(all, middle);
-  all.push_back(last);
-  return all;
-}
-
 bool isWorthwhile(ConvolutionOp op, bool hasConstantKernel,
                   const Ranges &ranges) {
   ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
@@ -139,28 +132,17 @@ bool isWorthwhile(ConvolutionOp op, bool hasConstantKernel,
   return positions * weights * (1 - share) > kMove * moved;
 }
 
-void rewrite(ConvolutionOp op, const Ranges &ranges) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
-  auto resultOrder = between(roles.getOutputBatchDimension(),
-                             roles.getOutputSpatialDimensions(),
-                             roles.getOutputFeatureDimension());
-  // All three tensors get the tiled dimension last but one.
-  Shape shape = kernels::pick(shapeOf(op.getResult()), resultOrder);
-  int64_t axis = std::ssize(shape) - 2;
-  Size width = shape[axis], tiles = ceilDiv(width, kOutputs);
-
-  Tensor input = Tensor(b, op.getLhs())
-                     .transpose(between(roles.getInputBatchDimension(),
-                                        roles.getInputSpatialDimensions(),
-                                        roles.getInputFeatureDimension()));
-  Padding toWholeTiles(shape.size());
+/// Evaluates each tile of the last dimension but one at the points.
+Tensor transformInput(Tensor input, const Size &tiles, const Ranges &ranges) {
+  ImplicitLocOpBuilder &b = input.builder();
+  int64_t axis = std::ssize(input.shape()) - 2;
+  Padding toWholeTiles(input.shape().size());
   toWholeTiles.high[axis] =
       tiles * kOutputs + kWindow - 1 - input.shape()[axis];
   input = {b, createPad(b, b.getLoc(), input,
                         Tensor::splat(b, {}, input.element(), 0), toWholeTiles,
                         ranges)};
-  Tensor points = transform(inputMatrix(), [&](int64_t first) {
+  return transform(inputMatrix(), [&](int64_t first) {
     Shape split = input.shape();
     split[axis] = tiles;
     Shape column = split;
@@ -171,7 +153,19 @@ void rewrite(ConvolutionOp op, const Ranges &ranges) {
         .slice(axis + 1, first - start, 1)
         .reshape(column);
   });
+}
 
+void rewrite(ConvolutionOp op, const Ranges &ranges) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
+  auto resultOrder = outputOrderOf(roles);
+  // All three tensors get the tiled dimension last but one.
+  Shape shape = kernels::pick(shapeOf(op.getResult()), resultOrder);
+  int64_t axis = std::ssize(shape) - 2;
+  Size width = shape[axis], tiles = ceilDiv(width, kOutputs);
+
+  Tensor input = Tensor(b, op.getLhs()).transpose(inputOrderOf(roles));
+  Tensor points = transformInput(input, tiles, ranges);
   Tensor kernel =
       Tensor(b, op.getRhs())
           .transpose(between(roles.getKernelInputFeatureDimension(),
