@@ -11,6 +11,7 @@ namespace plait::kernels {
 /// and of the same type, the first of those ops. It then either has an identity
 /// or only chooses, so that repeating the initial value does no harm.
 mlir::Operation *commutativeCombinerOf(mlir::Operation *reduction);
+/// Of such an op, unless it only chooses.
 std::optional<double> identityOf(mlir::Operation *combiner);
 
 /// For a reduction like argmax, which chooses an element along with its

@@ -27,6 +27,10 @@ void CPUDialect::initialize() {
   addOperations<MatmulOp>();
 }
 
+bool isOwnModule(Operation *module) {
+  return module->hasAttrOfType<BackendAttr>(plan::kBackend);
+}
+
 LogicalResult MatmulOp::verify() {
   size_t batches = getBatchStrides().getValues().size();
   Shape result = shapeOf(getResult());
@@ -57,8 +61,10 @@ StringRef BackendAttr::findObstacle(Operation *op, const Ranges &) const {
 
 /// For a few cores with vectors.
 double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
+  constexpr double kOperationsPerNs = 20, kMultiplyAddsPerNs = 100;
   kernels::Work work = kernels::workOf(op, ranges);
-  return work.operations / 20 + work.multiplyAdds / 100;
+  return work.operations / kOperationsPerNs +
+         work.multiplyAdds / kMultiplyAddsPerNs;
 }
 
 bool BackendAttr::isRecomputable(Operation *op) const {
@@ -66,7 +72,10 @@ bool BackendAttr::isRecomputable(Operation *op) const {
 }
 
 void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
-  if (phase == plan::Phase::Prepare && !getPlain()) {
+  switch (phase) {
+  case plan::Phase::Prepare:
+    if (getPlain())
+      return;
     passes.addPass(kernels::createNarrowProductsPass());
     passes.addPass(createWinogradPass());
     passes.addPass(createPackContractionsPass());
@@ -78,17 +87,21 @@ void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
     passes.addPass(createSplitScattersPass());
     passes.addPass(createCSEPass());
     passes.addPass(kernels::createSplitPreparePass());
-  } else if (phase == plan::Phase::Fuse) {
+    return;
+  case plan::Phase::Fuse:
     if (!getPlain()) {
       passes.addPass(createJoinReductionsPass());
       passes.addPass(kernels::createFormMultiplyAddsPass());
     }
     passes.addPass(
         kernels::createFusePass({.separate = getPlain(), .prefix = ""}));
-  } else if (phase == plan::Phase::Generate) {
+    return;
+  case plan::Phase::Generate:
     passes.addPass(createGeneratePass({getPlain()}));
-  } else if (phase == plan::Phase::Define) {
+    return;
+  case plan::Phase::Define:
     passes.addPass(createExpandMatmulsPass());
+    return;
   }
 }
 

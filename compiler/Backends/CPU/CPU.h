@@ -19,6 +19,9 @@ namespace plait::cpu {
 
 extern const plan::BackendEntry kEntry;
 
+/// Whether `module` holds this backend's clusters and kernels.
+bool isOwnModule(mlir::Operation *module);
+
 /// One row of a panel of a packed matrix.
 inline constexpr int64_t kPanelBytes = 64;
 

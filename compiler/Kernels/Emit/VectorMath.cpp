@@ -20,7 +20,7 @@ struct Format {
   /// ln 2 in two parts. The first is short, so its product with an exponent is
   /// exact.
   double ln2High, ln2Low;
-  /// Where exp does.
+  /// The arguments beyond which exp underflows and overflows.
   double underflow, overflow;
 
   /// Adding this leaves the nearest integer in the low bits.

@@ -17,6 +17,9 @@ namespace plait::kernels {
 namespace {
 
 constexpr int64_t kChunk = 32;
+/// A row must have this many chunks for each that is sorted in the end.
+constexpr int64_t kMinChunksPerChosen = 4;
+constexpr unsigned kMinKeyBits = 16;
 
 /// For each of [rows, n] `places`, that slice of its row of `table`.
 Tensor pickInRows(Tensor table, Tensor places) {
@@ -99,9 +102,10 @@ void select(SortOp op, const Ranges &ranges) {
   std::optional<int64_t> count = countRead(op);
   int64_t length = rows.length.constant().value_or(0);
   if (!key || !count || rows.dimension != rows.others.size() ||
-      length < 4 * kChunk * *count || !llvm::isInt<31>(length) ||
+      length < kMinChunksPerChosen * kChunk * *count ||
+      !llvm::isInt<31>(length) ||
       ranges.rangeOf(product(rows.others)).min == 0 ||
-      getElementTypeOrSelf(key->value).getIntOrFloatBitWidth() < 16)
+      getElementTypeOrSelf(key->value).getIntOrFloatBitWidth() < kMinKeyBits)
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Shape flat = {product(rows.others), length}, kept = rows.others;

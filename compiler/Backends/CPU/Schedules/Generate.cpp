@@ -39,7 +39,8 @@ struct GeneratePass : impl::GeneratePassBase<GeneratePass> {
                                         func::FuncOp kernel,
                                         const NativeFunction &function) {
       bool isScalar = plain && !isLargeProduct(rootOf(kernel), ranges);
-      EmitOptions options = {isScalar ? 1 : lanes, !plain};
+      EmitOptions options = {.lanes = isScalar ? 1 : lanes,
+                             .inlineMath = !plain};
       KernelContext context = {b, kernel, function, options};
       if (llvm::range_size(kernel.getOps<MatmulOp>()) > 1)
         emitAttention(context, kernel, ranges, tiles);

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "Kernels/Emit/Elements.h"
+#include "Kernels/Emit/Memory.h"
 
 namespace plait::cpu {
 

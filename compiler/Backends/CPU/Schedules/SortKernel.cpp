@@ -11,7 +11,6 @@
 #include "Kernels/Emit/Conversions.h"
 #include "Kernels/Rows.h"
 #include "Kernels/SortKey.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace plait::kernels;
@@ -87,7 +86,6 @@ void Sorter::forEachElement(function_ref<void(const Size &)> body) {
   nest.forEachVector(rows.length, width, body);
 }
 
-/// The logarithm of the length, rounded up.
 /// Joins neighbouring runs of 2^pass elements.
 void Sorter::mergeRuns(const Size &pass) {
   Size width = nest.bind(nest.numberOf(1) << nest.numberOf(pass), rows.length);
@@ -187,9 +185,12 @@ void Sorter::sort(ArrayRef<Size> row) {
       registerType(getElementTypeOrSelf(key->value)).getIntOrFloatBitWidth();
   int64_t lanes = elements.options().lanes;
   bool hasNetwork = bits <= SortingNetwork::kKeyBits;
+  // The first is negative if the row is too short for a radix sort, and the
+  // second if it is too long.
   Size intoRadix = rows.length - (hasNetwork ? longestNetworkFor(lanes) + 1
                                              : kMinRadixLength);
   Size toSpare = llvm::maxIntN(RadixSorter::kPositionBits) - rows.length;
+  // A vector holds half as many 64-bit entries.
   if (hasNetwork)
     nest.whenNonNegative(-1 - intoRadix, [&] {
       sortByKey(*key, row,

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "Kernels/Emit/Elements.h"
+#include "Kernels/Emit/Memory.h"
 
 namespace plait::cpu {
 

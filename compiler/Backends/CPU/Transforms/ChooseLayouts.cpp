@@ -3,7 +3,6 @@
 #include "Backends/CPU/Schedules/LoopSchedule.h"
 #include "Executor/Native/Processor.h"
 #include "Kernels/Accesses.h"
-#include "Plan/Transforms/Aliases.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
@@ -36,6 +35,17 @@ struct Launch {
   }
 };
 
+/// The numbers of a kernel's buffers that have their batch last.
+using Signature = std::vector<int64_t>;
+
+void setSignature(func::FuncOp kernel, const Signature &numbers) {
+  if (numbers.empty())
+    kernel->removeAttr(kBatchLast);
+  else
+    kernel->setAttr(kBatchLast,
+                    DenseI64ArrayAttr::get(kernel.getContext(), numbers));
+}
+
 class Chooser {
 public:
   explicit Chooser(ModuleOp module)
@@ -44,8 +54,6 @@ public:
   void run();
 
 private:
-  using Signature = std::vector<int64_t>;
-
   void join(ValueRange some, ValueRange others);
   void pin(ValueRange values) { llvm::append_range(pinned, values); }
   void visit(Block &block, double times);
@@ -60,6 +68,7 @@ private:
   SymbolTableCollection symbols;
   /// Values that may share a buffer, and so have one layout.
   llvm::EquivalenceClasses<Value> classes;
+  /// Values that must stay in row-major order.
   SmallVector<Value> pinned;
   SmallVector<Launch> launches;
   std::map<std::pair<Operation *, Signature>, double> costs;
@@ -79,9 +88,8 @@ void Chooser::visit(Launch launch) {
   func::FuncOp kernel = launch.kernel;
   Operation *root = rootOf(kernel);
   SmallVector<Value> buffers = launch.buffers();
-  if (!isa_and_nonnull<BackendAttr>(
-          kernel->getParentOp()->getAttr(plan::kBackend)) ||
-      anchorOf(kernel) || needsStoredOperands(root) || worksOnRows(root))
+  if (!isOwnModule(kernel->getParentOp()) || anchorOf(kernel) ||
+      needsStoredOperands(root) || worksOnRows(root))
     return pin(buffers);
   launches.push_back(launch);
   for (Value buffer : buffers)
@@ -148,8 +156,8 @@ bool Chooser::isBatchOfTinyProblems(Value value) const {
          ranges.typicalOf(shape[0]) >= kMinBatch;
 }
 
-Chooser::Signature Chooser::signatureOf(Launch &launch,
-                                        const DenseSet<Value> &batchLast) {
+Signature Chooser::signatureOf(Launch &launch,
+                               const DenseSet<Value> &batchLast) {
   Signature numbers;
   for (auto [number, buffer] : llvm::enumerate(launch.buffers()))
     if (batchLast.contains(buffer))
@@ -157,8 +165,10 @@ Chooser::Signature Chooser::signatureOf(Launch &launch,
   return numbers;
 }
 
+/// Compared with leaving everything in row-major order.
 double Chooser::costOf(const DenseSet<Value> &batchLast) {
-  EmitOptions options = {executor::Processor::of(module).lanes(), true};
+  EmitOptions options = {.lanes = executor::Processor::of(module).lanes(),
+                         .inlineMath = true};
   double total = 0;
   for (Launch &launch : launches) {
     Signature signature = signatureOf(launch, batchLast);
@@ -167,10 +177,9 @@ double Chooser::costOf(const DenseSet<Value> &batchLast) {
     auto costWith = [&](const Signature &numbers) {
       auto [entry, isNew] = costs.try_emplace({launch.kernel, numbers});
       if (isNew) {
-        launch.kernel->setAttr(
-            kBatchLast, DenseI64ArrayAttr::get(module.getContext(), numbers));
+        setSignature(launch.kernel, numbers);
         entry->second = chooseLoops(launch.kernel, options).cost;
-        launch.kernel->removeAttr(kBatchLast);
+        setSignature(launch.kernel, {});
       }
       return entry->second;
     };
@@ -192,10 +201,7 @@ void Chooser::apply(const DenseSet<Value> &batchLast) {
         addKernel(symbols.getSymbolTable(launch.kernel->getParentOp()),
                   variant);
       }
-      variant->removeAttr(kBatchLast);
-      if (!signature.empty())
-        variant->setAttr(
-            kBatchLast, DenseI64ArrayAttr::get(module.getContext(), signature));
+      setSignature(variant, signature);
     }
     launch.call.setCalleeAttr(SymbolRefAttr::get(variant));
   }

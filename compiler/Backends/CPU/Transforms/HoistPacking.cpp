@@ -78,7 +78,7 @@ Operation *outermostLoop(Operation *op, ValueRange inputs) {
 
 void Hoister::run(plan::CallOp launch) {
   func::FuncOp cluster = calleeOf(launch);
-  if (!isa<BackendAttr>(cluster->getParentOp()->getAttr(plan::kBackend)))
+  if (!isOwnModule(cluster->getParentOp()))
     return;
   for (auto call : llvm::to_vector(cluster.getOps<plan::CallOp>())) {
     if (!llvm::all_of(call.getInputs(), llvm::IsaPred<BlockArgument>) ||

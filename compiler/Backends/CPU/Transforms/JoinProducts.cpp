@@ -199,7 +199,7 @@ void Joiner::visit(plan::CallOp call) {
 struct JoinProductsPass : impl::JoinProductsPassBase<JoinProductsPass> {
   void runOnOperation() override {
     for (auto module : getOperation().getOps<ModuleOp>())
-      if (isa_and_nonnull<BackendAttr>(module->getAttr(plan::kBackend)))
+      if (isOwnModule(module))
         joinIn(module);
   }
 
