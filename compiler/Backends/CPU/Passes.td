@@ -1,3 +1,5 @@
+// In the order in which they run.
+
 include "mlir/Pass/PassBase.td"
 
 def WinogradPass : Pass<"cpu-winograd"> {
@@ -73,6 +75,69 @@ def SplitDepthPass : Pass<"cpu-split-depth"> {
   }];
 }
 
+def SplitComponentsPass : Pass<"cpu-split-components"> {
+  let summary = "Reduces the few components of short vectors side by side";
+  let description = [{
+    They then share one loop, so what they have in common, such as the distance between two
+    bodies, is computed once and never stored.
+
+    ```mlir
+    %0 = stablehlo.reduce(%x) across dimensions = [1] : tensor<99x99x2xf32>
+    ```
+    becomes
+    ```mlir
+    %1:2 = stablehlo.reduce(%x[..., 0:1], %x[..., 1:2]) across dimensions = [1]
+    %0 = stablehlo.concatenate %1#0, %1#1, dim = 1
+    ```
+  }];
+}
+
+def SplitScattersPass : Pass<"cpu-split-scatters"> {
+  let summary = "Gives each chunk of a long segment sum or histogram sums of its own";
+  let description = [{
+    Threads can share the chunks, which are a batch. Their number is fixed, so every thread count
+    gives the same bits.
+
+    ```mlir
+    %0 = stablehlo.scatter(%sums, %at, %x) : (tensor<10xf32>, ..., tensor<40003xf32>)
+    ```
+    becomes
+    ```mlir
+    %1 = stablehlo.scatter(%zeros, ...) : (tensor<8x10xf32>, ..., tensor<8x5000xf32>)
+    %2 = stablehlo.add %sums, %1[0], ..., %1[7]
+    %0 = stablehlo.scatter(%2, ...) : (tensor<10xf32>, ..., tensor<3xf32>)
+    ```
+  }];
+}
+
+def RunPreparePass : Pass<"cpu-run-prepare", "::mlir::ModuleOp"> {
+  let summary = "Compiles `prepare` for this machine, runs it, and keeps its results";
+  let description = [{
+    ```mlir
+    %w = plan.prepared 0 : tensor<4x8xf32>
+    ```
+    becomes
+    ```mlir
+    %w = plan.constant dense_resource<prepared> : tensor<4x8xf32>
+    ```
+  }];
+  let dependentDialects = ["::plait::cpu::CPUDialect"];
+}
+
+def JoinReductionsPass : Pass<"cpu-join-reductions"> {
+  let summary = "Makes one pass of reductions that read the same values";
+  let description = [{
+    ```mlir
+    %0 = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1]
+    %1 = stablehlo.reduce(%squares init: %zero) applies stablehlo.add across dimensions = [1]
+    ```
+    becomes
+    ```mlir
+    %0:2 = stablehlo.reduce(%x init: %zero), (%squares init: %zero) across dimensions = [1]
+    ```
+  }];
+}
+
 def HoistPackingPass : Pass<"cpu-hoist-packing", "::mlir::ModuleOp"> {
   let summary = "Packs an operand of a product before the loops in which it does not change";
   let description = [{
@@ -107,22 +172,6 @@ def JoinProductsPass : Pass<"cpu-join-products", "::mlir::ModuleOp"> {
   }];
 }
 
-def ExpandMatmulsPass : Pass<"cpu-expand-matmuls"> {
-  let summary = "Rewrites `cpu.matmul` as its definition in StableHLO, which `plait verify` runs";
-  let description = [{
-    ```mlir
-    %0 = cpu.matmul %x, %packed batch <[]> rows <[4]> taps <[]> by <[]> depth <4>
-    ```
-    becomes, but for reshapes,
-    ```mlir
-    %1 = stablehlo.gather(%x, %four_times_iota)
-    %2 = stablehlo.slice(stablehlo.transpose %packed)
-    %0 = stablehlo.dot_general %1, %2
-    ```
-  }];
-  let dependentDialects = ["::plait::cpu::CPUDialect"];
-}
-
 def ChooseLayoutsPass : Pass<"cpu-choose-layouts", "::mlir::ModuleOp"> {
   let summary = "Stores a batch of tiny problems so that each lane runs one";
   let description = [{
@@ -141,59 +190,6 @@ def ChooseLayoutsPass : Pass<"cpu-choose-layouts", "::mlir::ModuleOp"> {
   }];
 }
 
-def JoinReductionsPass : Pass<"cpu-join-reductions"> {
-  let summary = "Makes one pass of reductions that read the same values";
-  let description = [{
-    ```mlir
-    %0 = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1]
-    %1 = stablehlo.reduce(%squares init: %zero) applies stablehlo.add across dimensions = [1]
-    ```
-    becomes
-    ```mlir
-    %0:2 = stablehlo.reduce(%x init: %zero), (%squares init: %zero) across dimensions = [1]
-    ```
-  }];
-}
-
-def SplitScattersPass : Pass<"cpu-split-scatters"> {
-  let summary = "Gives each chunk of a long segment sum or histogram sums of its own";
-  let description = [{
-    A `scatter` that adds 40,003 updates to 10 elements becomes one of 8 x 5,000 updates to 8 x 10
-    zeros, whose batch threads can share; the sum of those 8 rows; and a `scatter` of the last 3.
-  }];
-}
-
-def SplitComponentsPass : Pass<"cpu-split-components"> {
-  let summary = "Reduces the few components of short vectors side by side";
-  let description = [{
-    They then share one loop, so what they have in common, such as the distance between two
-    bodies, is computed once and never stored.
-
-    ```mlir
-    %0 = stablehlo.reduce(%x) across dimensions = [1] : tensor<99x99x2xf32>
-    ```
-    becomes
-    ```mlir
-    %1:2 = stablehlo.reduce(%x[..., 0:1], %x[..., 1:2]) across dimensions = [1]
-    %0 = stablehlo.concatenate %1#0, %1#1, dim = 1
-    ```
-  }];
-}
-
-def RunPreparePass : Pass<"cpu-run-prepare", "::mlir::ModuleOp"> {
-  let summary = "Compiles `prepare` for this machine, runs it, and keeps its results";
-  let description = [{
-    ```mlir
-    %w = plan.prepared 0 : tensor<4x8xf32>
-    ```
-    becomes
-    ```mlir
-    %w = plan.constant dense_resource<prepared> : tensor<4x8xf32>
-    ```
-  }];
-  let dependentDialects = ["::plait::cpu::CPUDialect"];
-}
-
 def GeneratePass : Pass<"cpu-generate", "::mlir::ModuleOp"> {
   let summary = "Turns each kernel into a native function of loops over vectors";
   let description = [{
@@ -207,5 +203,21 @@ def GeneratePass : Pass<"cpu-generate", "::mlir::ModuleOp"> {
     ```
   }];
   let options = [Option<"plain", "plain", "bool", "false", "Scalar loops on one thread, but for large products">];
+  let dependentDialects = ["::plait::cpu::CPUDialect"];
+}
+
+def ExpandMatmulsPass : Pass<"cpu-expand-matmuls"> {
+  let summary = "Rewrites `cpu.matmul` as its definition in StableHLO, which `plait verify` runs";
+  let description = [{
+    ```mlir
+    %0 = cpu.matmul %x, %packed batch <[]> rows <[4]> taps <[]> by <[]> depth <4>
+    ```
+    becomes, but for reshapes,
+    ```mlir
+    %1 = stablehlo.gather(%x, %four_times_iota)
+    %2 = stablehlo.slice(stablehlo.transpose %packed)
+    %0 = stablehlo.dot_general %1, %2
+    ```
+  }];
   let dependentDialects = ["::plait::cpu::CPUDialect"];
 }

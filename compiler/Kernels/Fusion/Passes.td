@@ -1,23 +1,6 @@
+// In the order in which they run.
+
 include "mlir/Pass/PassBase.td"
-
-def SplitPreparePass : Pass<"kernel-split-prepare", "::mlir::ModuleOp"> {
-  let summary = "Moves what depends only on weights into the function `prepare`";
-  let description = [{
-    `prepare` runs once, so transposes, folded norms and packing cost a call nothing. Equal
-    work in several clusters is done, and stored, once.
-
-    ```mlir
-    %w = stablehlo.constant dense_resource<w> : tensor<8x4xf32>
-    %t = stablehlo.transpose %w, dims = [1, 0]
-    ```
-    becomes
-    ```mlir
-    %t = plan.prepared 0 : tensor<4x8xf32>
-    func.func @prepare() -> tensor<4x8xf32> { ... }
-    ```
-  }];
-  let dependentDialects = ["::plait::plan::PlanDialect"];
-}
 
 def NarrowProductsPass : Pass<"kernel-narrow-products"> {
   let summary = "Computes only the rows or columns of a product that a slice keeps in the end";
@@ -34,6 +17,25 @@ def NarrowProductsPass : Pass<"kernel-narrow-products"> {
     %row = stablehlo.slice %x [127:128, 0:32]
     %0 = stablehlo.dot_general %row, %w : tensor<1x64xf32>
     %2 = stablehlo.tanh %0
+    ```
+  }];
+}
+
+def SelectTopKPass : Pass<"kernel-select-top-k"> {
+  let summary = "Finds the first few elements of a long sorted row without sorting it";
+  let description = [{
+    The best k elements lie in the k chunks whose own best are the best. The row's length must
+    be a constant, and the comparator must compare one key.
+
+    ```mlir
+    %0 = stablehlo.sort(%x) : tensor<3200xi32>
+    %1 = stablehlo.slice %0 [0:3]
+    ```
+    becomes, with `top3` for a sort and a slice,
+    ```mlir
+    %maxima = stablehlo.reduce(%keys) : (tensor<1x100x32xi32>) -> tensor<1x100xi32>
+    %chunks = stablehlo.gather(%keys, top3(%maxima)) : tensor<1x3x32xi32>
+    %1 = stablehlo.gather(%x, top3(%chunks)) : tensor<3xi32>
     ```
   }];
 }
@@ -59,13 +61,23 @@ def SplitReductionsPass : Pass<"kernel-split-reductions"> {
            "With more results than this, threads have enough to share already">];
 }
 
-def SelectTopKPass : Pass<"kernel-select-top-k"> {
-  let summary = "Finds the first few elements of a long sorted row without sorting it";
+def SplitPreparePass : Pass<"kernel-split-prepare", "::mlir::ModuleOp"> {
+  let summary = "Moves what depends only on weights into the function `prepare`";
   let description = [{
-    The best k elements lie in the k chunks whose own best are the best. So a `sort` of 10,000
-    elements that is sliced to 10 becomes a `reduce` to 313 maxima, a sort of those, a `gather` of
-    10 chunks, and a sort of their 320 elements.
+    `prepare` runs once, so transposes, folded norms and packing cost a call nothing. Equal
+    work in several clusters is done, and stored, once.
+
+    ```mlir
+    %w = stablehlo.constant dense_resource<w> : tensor<8x4xf32>
+    %t = stablehlo.transpose %w, dims = [1, 0]
+    ```
+    becomes
+    ```mlir
+    %t = plan.prepared 0 : tensor<4x8xf32>
+    func.func @prepare() -> tensor<4x8xf32> { ... }
+    ```
   }];
+  let dependentDialects = ["::plait::plan::PlanDialect"];
 }
 
 def FormMultiplyAddsPass : Pass<"kernel-form-multiply-adds"> {
