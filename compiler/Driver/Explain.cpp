@@ -2,7 +2,7 @@
 
 #include "Driver/Pipeline.h"
 #include "Kernels/Emit/Generate.h"
-#include "Plan/Transforms/Peaks.h"
+#include "Plan/Transforms/Buffers/Peaks.h"
 #include "Sizes/Maximum.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/SourceLines.h"

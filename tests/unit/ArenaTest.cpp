@@ -1,6 +1,6 @@
 // Evaluates arena layouts at many sizes, and looks for buffers that collide.
 
-#include "Plan/Transforms/Arena.h"
+#include "Plan/Transforms/Buffers/Arena.h"
 #include "format/CallingConvention.h"
 #include "llvm/ADT/STLExtras.h"
 

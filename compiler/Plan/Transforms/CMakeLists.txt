@@ -1,6 +1,8 @@
 plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Plan")
 target_sources(PlaitCompiler PRIVATE
-  Aliases.cpp Arena.cpp AssignBuffers.cpp CloseClusters.cpp FitMemory.cpp Homes.cpp
-  InsertCopies.cpp InsertTransfers.cpp Legality.cpp LocalizeLoops.cpp OutlineClusters.cpp
-  Partition.cpp Peaks.cpp Placement.cpp PruneCalls.cpp Recompute.cpp Reorder.cpp RunBackends.cpp
-  Switches.cpp Weights.cpp)
+  Aliases.cpp Homes.cpp PruneCalls.cpp RunBackends.cpp Weights.cpp
+  Partition/CloseClusters.cpp Partition/Legality.cpp Partition/LegalizeClusters.cpp
+  Partition/OutlineClusters.cpp Partition/Partition.cpp Partition/Placement.cpp
+  Buffers/Arena.cpp Buffers/AssignBuffers.cpp Buffers/FitMemory.cpp Buffers/InsertCopies.cpp
+  Buffers/InsertTransfers.cpp Buffers/LocalizeLoops.cpp Buffers/Peaks.cpp Buffers/Recompute.cpp
+  Buffers/Reorder.cpp Buffers/Switches.cpp)

@@ -1,6 +1,5 @@
-#include "Plan/Transforms/Legality.h"
+#include "Plan/Transforms/Partition/Legality.h"
 
-#include "Plan/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -8,9 +7,6 @@
 using namespace mlir;
 
 namespace plait::plan {
-
-#define GEN_PASS_DEF_LEGALIZECLUSTERSPASS
-#include "Plan/Transforms/Passes.h.inc"
 
 bool isControl(Operation *op) {
   return isa<scf::SCFDialect, arith::ArithDialect, func::FuncDialect>(
@@ -63,23 +59,5 @@ LogicalResult Legality::convert(func::FuncOp function) const {
   return applyFullConversion(findCandidates(function), target, rewrites,
                              withoutFolding());
 }
-
-namespace {
-struct LegalizeClustersPass
-    : impl::LegalizeClustersPassBase<LegalizeClustersPass> {
-  void runOnOperation() override {
-    Ranges ranges = rangesOf(getOperation());
-    for (auto module : getOperation().getOps<ModuleOp>()) {
-      auto backend = module->getAttrOfType<Backend>(kBackend);
-      if (!backend)
-        continue;
-      Legality legality(backend, ranges);
-      for (auto cluster : module.getOps<func::FuncOp>())
-        if (failed(legality.convert(cluster)))
-          return signalPassFailure();
-    }
-  }
-};
-} // namespace
 
 } // namespace plait::plan

@@ -1,7 +1,7 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Aliases.h"
-#include "Plan/Transforms/Arena.h"
+#include "Plan/Transforms/Buffers/Arena.h"
 #include "Sizes/Maximum.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,4 +1,4 @@
-#include "Plan/Transforms/Switches.h"
+#include "Plan/Transforms/Buffers/Switches.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"

@@ -1,4 +1,4 @@
-#include "Plan/Transforms/Reorder.h"
+#include "Plan/Transforms/Buffers/Reorder.h"
 
 #include "Plan/Transforms/Inputs.h"
 

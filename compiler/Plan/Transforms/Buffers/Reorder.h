@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Plan/Transforms/Peaks.h"
+#include "Plan/Transforms/Buffers/Peaks.h"
 
 namespace plait::plan {
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "Plan/Transforms/Legality.h"
+#include "Plan/Transforms/Partition/Legality.h"
 
 #include <deque>
 

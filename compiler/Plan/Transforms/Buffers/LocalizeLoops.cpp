@@ -1,6 +1,6 @@
 #include "Plan/Transforms/Passes.h"
 
-#include "Plan/Transforms/Arena.h"
+#include "Plan/Transforms/Buffers/Arena.h"
 #include "Plan/Transforms/Inputs.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

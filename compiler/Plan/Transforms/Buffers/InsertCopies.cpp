@@ -1,8 +1,8 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Aliases.h"
-#include "Plan/Transforms/Arena.h"
-#include "Plan/Transforms/Switches.h"
+#include "Plan/Transforms/Buffers/Arena.h"
+#include "Plan/Transforms/Buffers/Switches.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 // Costs are nanoseconds at the typical sizes. They only have to tell a network
 // from a scalar loop, so they are rough.
 
-#include "Plan/Transforms/Placement.h"
+#include "Plan/Transforms/Partition/Placement.h"
 
 #include "Plan/Transforms/Homes.h"
 #include "Plan/Transforms/Inputs.h"

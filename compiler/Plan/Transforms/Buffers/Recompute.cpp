@@ -1,4 +1,4 @@
-#include "Plan/Transforms/Recompute.h"
+#include "Plan/Transforms/Buffers/Recompute.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -1,7 +1,7 @@
 #include "Plan/Transforms/Passes.h"
 
-#include "Plan/Transforms/Recompute.h"
-#include "Plan/Transforms/Reorder.h"
+#include "Plan/Transforms/Buffers/Recompute.h"
+#include "Plan/Transforms/Buffers/Reorder.h"
 #include "Sizes/Maximum.h"
 #include "llvm/ADT/StringExtras.h"
 

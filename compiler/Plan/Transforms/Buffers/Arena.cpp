@@ -1,4 +1,4 @@
-#include "Plan/Transforms/Arena.h"
+#include "Plan/Transforms/Buffers/Arena.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"

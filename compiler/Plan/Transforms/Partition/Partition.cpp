@@ -1,7 +1,7 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Inputs.h"
-#include "Plan/Transforms/Placement.h"
+#include "Plan/Transforms/Partition/Placement.h"
 #include "Plan/Transforms/Weights.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/AsmParser/AsmParser.h"

@@ -1,4 +1,4 @@
-#include "Plan/Transforms/Peaks.h"
+#include "Plan/Transforms/Buffers/Peaks.h"
 
 #include "Plan/Transforms/Inputs.h"
 
