@@ -243,7 +243,7 @@ size_t Explainer::visit(Operation *op, int loops) {
 }
 
 json::Object Explainer::run(ModuleOp module) {
-  func::FuncOp entry = *module.getOps<func::FuncOp>().begin();
+  func::FuncOp entry = plan::entryOf(module);
   visit(entry, 0);
   json::Array all;
   for (auto &[place, line] : lines) {

@@ -13,6 +13,8 @@ using namespace mlir;
 namespace plait::verify {
 namespace {
 
+using plan::entryOf;
+
 /// Each takes a few compilations, which get quicker as the program shrinks.
 constexpr int kMaxAttempts = 200;
 

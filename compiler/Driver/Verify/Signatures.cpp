@@ -81,10 +81,6 @@ bool hasLocalSizes(ModuleOp module) {
   return llvm::any_of(symbolsOf(module), std::mem_fn(&SymbolAttr::isLocal));
 }
 
-func::FuncOp entryOf(ModuleOp module) {
-  return *module.getOps<func::FuncOp>().begin();
-}
-
 void setResults(func::FuncOp function, ArrayRef<Value> results) {
   Block &body = function.front();
   body.getTerminator()->setOperands(results);

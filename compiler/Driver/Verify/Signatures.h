@@ -35,8 +35,6 @@ void makeStatic(mlir::ModuleOp module, const SizeValues &sizes);
 /// If so, an observer cannot tell the shapes of a kernel's buffers.
 bool hasLocalSizes(mlir::ModuleOp module);
 
-mlir::func::FuncOp entryOf(mlir::ModuleOp module);
-
 /// Has `function` return `results`, and erases the ops that they do not need.
 void setResults(mlir::func::FuncOp function,
                 llvm::ArrayRef<mlir::Value> results);

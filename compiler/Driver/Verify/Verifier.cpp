@@ -148,11 +148,11 @@ const Verifier::Reproducer *Verifier::shrink() {
       return failure();
     state->reproducer = {print(*shrunk.module),
                          comparison->optimized.viewsOf(shrunk.arguments)};
-    Block &body = entryOf(*shrunk.module).front();
+    Block &body = plan::entryOf(*shrunk.module).front();
     if (Operation *last = body.getTerminator()->getPrevNode())
       emitRemark(last->getLoc())
           << "shrunk to " << body.getOperations().size() - 1 << " of "
-          << entryOf(*state->sized).front().getOperations().size() - 1
+          << plan::entryOf(*state->sized).front().getOperations().size() - 1
           << " ops, ending in " << last->getName().getStringRef();
     return Finding();
   });

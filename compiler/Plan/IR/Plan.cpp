@@ -130,6 +130,36 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return success();
 }
 
+func::FuncOp entryOf(ModuleOp top) {
+  return *top.getOps<func::FuncOp>().begin();
+}
+
+ModuleOp moduleFor(Backend backend, ModuleOp top) {
+  for (auto module : top.getOps<ModuleOp>())
+    if (module->getAttr(kBackend) == backend)
+      return module;
+  auto module =
+      ModuleOp::create(top.getLoc(), backend.getDialect().getNamespace());
+  module->setAttr(kBackend, backend);
+  SymbolTable(top).insert(module);
+  return module;
+}
+
+SmallVector<func::FuncOp> unplannedFunctions(ModuleOp module) {
+  SmallVector<func::FuncOp> functions;
+  for (auto nested : module.getOps<ModuleOp>())
+    llvm::append_range(functions, unplannedFunctions(nested));
+  for (auto function : module.getOps<func::FuncOp>())
+    if (!function->hasAttr(kScratch))
+      functions.push_back(function);
+  return functions;
+}
+
+BlockArgument argumentOverwrittenBy(func::FuncOp function, unsigned result) {
+  auto number = function.getResultAttrOfType<IntegerAttr>(result, kOverwrites);
+  return number ? function.getArgument(number.getInt()) : BlockArgument();
+}
+
 Space spaceAround(Operation *op) {
   for (; op; op = op->getParentOp())
     if (auto backend = op->getAttrOfType<Backend>(kBackend))

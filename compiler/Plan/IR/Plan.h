@@ -46,6 +46,7 @@ struct BufferEffects {
 class ClusterOp;
 class ClosedClusterOp;
 
+/// What a backend's `close` and `outline` do, unless it has its own.
 void closeWithArguments(ClusterOp &cluster);
 mlir::SymbolOpInterface outlineAsFunction(ClosedClusterOp &cluster,
                                           mlir::SymbolTable &module,
@@ -89,11 +90,21 @@ inline constexpr llvm::StringLiteral kInLoop = "plan.in_loop";
 inline constexpr llvm::StringLiteral kPlaces = "plan.places";
 inline constexpr llvm::StringLiteral kScratchPlace = "plan.scratch_place";
 
+/// The first function of the outermost module.
+mlir::func::FuncOp entryOf(mlir::ModuleOp top);
+/// The module in `top` for a backend's clusters. It is added if it is missing.
+mlir::ModuleOp moduleFor(Backend backend, mlir::ModuleOp top);
+/// The functions whose buffers are still to be planned, callees first.
+llvm::SmallVector<mlir::func::FuncOp> unplannedFunctions(mlir::ModuleOp module);
+/// The argument whose buffer a function's result takes, or null.
+mlir::BlockArgument argumentOverwrittenBy(mlir::func::FuncOp function,
+                                          unsigned result);
+
 /// That of the backend whose module is, or holds, `op`; else the host's.
 Space spaceAround(mlir::Operation *op);
 /// The backends on a device that have modules beside an entry function.
 llvm::SmallVector<Backend> devicesBeside(mlir::func::FuncOp entry);
-/// Once transfers are explicit.
+/// Where a tensor lies, once transfers are explicit.
 Space spaceOf(mlir::Value tensor);
 
 } // namespace plait::plan

@@ -45,14 +45,4 @@ SmallVector<OpOperand *> Aliases::usesOf(Value value) {
   return uses;
 }
 
-SmallVector<func::FuncOp> unplannedFunctions(ModuleOp module) {
-  SmallVector<func::FuncOp> functions;
-  for (auto nested : module.getOps<ModuleOp>())
-    llvm::append_range(functions, unplannedFunctions(nested));
-  for (auto function : module.getOps<func::FuncOp>())
-    if (!function->hasAttr(kScratch))
-      functions.push_back(function);
-  return functions;
-}
-
 } // namespace plait::plan

@@ -29,7 +29,4 @@ private:
   mlir::SymbolTableCollection symbols;
 };
 
-/// The functions whose buffers are still to be planned, callees first.
-llvm::SmallVector<mlir::func::FuncOp> unplannedFunctions(mlir::ModuleOp module);
-
 } // namespace plait::plan

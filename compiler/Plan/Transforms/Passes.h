@@ -5,9 +5,6 @@
 
 namespace plait::plan {
 
-/// The module in `top` for a backend's clusters. It is added if it is missing.
-mlir::ModuleOp moduleFor(Backend backend, mlir::ModuleOp top);
-
 /// What the passes of these names do.
 void insertCopies(mlir::ModuleOp module);
 void assignBuffers(mlir::ModuleOp module);

@@ -1,6 +1,5 @@
 #include "Plan/Transforms/Passes.h"
 
-#include "Plan/Transforms/Aliases.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/BitVector.h"

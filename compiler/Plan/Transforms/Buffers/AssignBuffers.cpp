@@ -193,9 +193,8 @@ void BufferAssigner::run(const Ranges &ranges) {
     bufferOf[argument] = addBuffer(Memory::Argument, argument.getArgNumber());
   SmallVector<Buffer *> results;
   for (unsigned number : llvm::seq(function.getNumResults())) {
-    auto old = function.getResultAttrOfType<IntegerAttr>(number, kOverwrites);
-    results.push_back(old ? bufferOf[function.getArgument(old.getInt())]
-                          : addBuffer(Memory::Result, number));
+    Value old = argumentOverwrittenBy(function, number);
+    results.push_back(old ? bufferOf[old] : addBuffer(Memory::Result, number));
   }
   assign(function.front(), results);
   placeOnStack();

@@ -14,10 +14,6 @@ namespace plait::plan {
 
 namespace {
 
-func::FuncOp entryOf(ModuleOp module) {
-  return *module.getOps<func::FuncOp>().begin();
-}
-
 std::string describeBytes(int64_t bytes) {
   constexpr double kMiB = 1 << 20;
   if (bytes < 1 << 20)

@@ -223,11 +223,9 @@ void insertCopies(ModuleOp module) {
     takeOverUpdatedValues(function, aliases);
     if (function->getParentOp() != module)
       claimArguments(function, aliases);
-    SmallVector<Value> destinations(function.getNumResults());
-    for (auto [number, destination] : llvm::enumerate(destinations))
-      if (auto old =
-              function.getResultAttrOfType<IntegerAttr>(number, kOverwrites))
-        destination = function.getArgument(old.getInt());
+    SmallVector<Value> destinations;
+    for (unsigned result : llvm::seq(function.getNumResults()))
+      destinations.push_back(argumentOverwrittenBy(function, result));
     BlockCopier(function.front(), destinations, aliases).run();
   }
 }

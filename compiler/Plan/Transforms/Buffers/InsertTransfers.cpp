@@ -46,9 +46,8 @@ std::optional<Space> Mover::declaredBy(Attribute space) const {
 std::optional<Space> Mover::wantedBy(OpOperand &use) {
   if (!isa<func::ReturnOp>(use.getOwner()))
     return homes.wantedBy(use);
-  if (auto old = entry.getResultAttrOfType<IntegerAttr>(use.getOperandNumber(),
-                                                        kOverwrites))
-    return spaceOf(entry.getArgument(old.getInt()));
+  if (Value old = argumentOverwrittenBy(entry, use.getOperandNumber()))
+    return spaceOf(old);
   return declaredBy(
       entry.getResultAttr(use.getOperandNumber(), stablehlo::kSpace));
 }
@@ -100,8 +99,8 @@ void Mover::placeArguments() {
   };
   for (auto [number, next] :
        llvm::enumerate(entry.front().getTerminator()->getOperands()))
-    if (auto old = entry.getResultAttrOfType<IntegerAttr>(number, kOverwrites))
-      place(old.getInt(), homes.of(next) == Space::Device);
+    if (BlockArgument old = argumentOverwrittenBy(entry, number))
+      place(old.getArgNumber(), homes.of(next) == Space::Device);
   for (BlockArgument argument : entry.getArguments()) {
     auto wants = [&](Space space) {
       return llvm::any_of(argument.getUses(), [&](OpOperand &use) {

@@ -7,17 +7,6 @@ namespace plait::plan {
 #define GEN_PASS_DEF_OUTLINECLUSTERSPASS
 #include "Plan/Transforms/Passes.h.inc"
 
-ModuleOp moduleFor(Backend backend, ModuleOp top) {
-  for (auto module : top.getOps<ModuleOp>())
-    if (module->getAttr(kBackend) == backend)
-      return module;
-  auto module =
-      ModuleOp::create(top.getLoc(), backend.getDialect().getNamespace());
-  module->setAttr(kBackend, backend);
-  SymbolTable(top).insert(module);
-  return module;
-}
-
 namespace {
 
 struct OutlineClustersPass
