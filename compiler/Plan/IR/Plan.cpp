@@ -200,21 +200,21 @@ Space spaceOf(Value tensor) {
   if (spaceAround(tensor.getParentBlock()->getParentOp()) == Space::Device)
     return Space::Device;
   for (;; tensor = sourceOf(tensor)) {
+    if (auto argument = dyn_cast<BlockArgument>(tensor)) {
+      if (auto function =
+              dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()))
+        return function.getArgAttr(argument.getArgNumber(), kOnDevice)
+                   ? Space::Device
+                   : Space::Host;
+      continue;
+    }
     Operation *op = tensor.getDefiningOp();
-    if (auto transfer = dyn_cast_or_null<TransferOp>(op))
+    if (auto transfer = dyn_cast<TransferOp>(op))
       return transfer.getTarget();
-    if (auto call = dyn_cast_or_null<CallOp>(op))
+    if (auto call = dyn_cast<CallOp>(op))
       return call.getSpace();
-    if (op &&
-        !isa<CopyOp, SwitchOp, ViewOp, scf::IndexSwitchOp, scf::WhileOp>(op))
+    if (!isa<CopyOp, SwitchOp, ViewOp, scf::IndexSwitchOp, scf::WhileOp>(op))
       return Space::Host;
-    if (auto function =
-            dyn_cast<func::FuncOp>(tensor.getParentBlock()->getParentOp());
-        function && !op)
-      return function.getArgAttr(cast<BlockArgument>(tensor).getArgNumber(),
-                                 kOnDevice)
-                 ? Space::Device
-                 : Space::Host;
   }
 }
 

@@ -52,7 +52,7 @@ private:
 struct Block {
   const Lifetime *lifetime;
   Size room;
-  /// At the point.
+  /// At the sizes for which the arena is packed.
   int64_t bytes, start = 0;
   Envelope offset = {};
 
@@ -76,8 +76,10 @@ void pack(MutableArrayRef<Block *> blocks) {
     int64_t top = 0, tightest = INT64_MAX;
     for (const Block *rival : rivals) {
       if (int64_t gap = rival->start - top;
-          gap >= block->bytes && gap < tightest)
-        std::tie(block->start, tightest) = std::pair(top, gap);
+          gap >= block->bytes && gap < tightest) {
+        block->start = top;
+        tightest = gap;
+      }
       top = std::max(top, rival->end());
     }
     if (tightest == INT64_MAX)
@@ -101,6 +103,7 @@ Envelope topOf(ArrayRef<Block *> blocks, const Ranges &ranges) {
 
 ArenaLayout layOutArena(ArrayRef<Lifetime> buffers, const Ranges &ranges,
                         const Ranges &point, int64_t alignment) {
+  // Keeps the sums of unbounded sizes from overflowing.
   constexpr int64_t kHuge = 1LL << 44;
   auto blocks = map_to_vector<0>(buffers, [&](const Lifetime &buffer) {
     Size room = ceilDiv(buffer.bytes, alignment) * alignment;

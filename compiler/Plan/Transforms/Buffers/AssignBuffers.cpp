@@ -57,6 +57,7 @@ private:
 
   void assign(Block &block, ArrayRef<Buffer *> destinations);
   void assign(Operation *op);
+  SmallVector<Buffer *> assignResults(Operation *op);
   void placeOnStack();
   std::optional<Size> placeInArena(Memory arena, const Size &start,
                                    const Ranges &ranges);
@@ -82,6 +83,24 @@ void BufferAssigner::assign(Block &block, ArrayRef<Buffer *> destinations) {
     assign(&op);
 }
 
+/// A tensor takes the buffer of the value that it views or overwrites, or else
+/// that of its destination, or else a new one.
+SmallVector<Buffer *> BufferAssigner::assignResults(Operation *op) {
+  SmallVector<Buffer *> results;
+  for (Value result : op->getResults()) {
+    if (!isa<TensorType>(result.getType()))
+      continue;
+    Value old = aliases.predecessorOf(result);
+    Buffer *buffer = bufferOf.lookup(old ? old : result);
+    if (!old && !buffer)
+      buffer = addBuffer(bytesOf(result.getType()), op, spaceOf(result));
+    results.push_back(bufferOf[result] = buffer);
+    if (buffer)
+      buffer->isInLoop |= isInLoop(op);
+  }
+  return results;
+}
+
 void BufferAssigner::assign(Operation *op) {
   steps[op].first = step++;
   for (Value operand : op->getOperands())
@@ -89,26 +108,14 @@ void BufferAssigner::assign(Operation *op) {
       buffer->last = buffer->first->getBlock()->findAncestorOpInBlock(*op);
 
   BufferEffects effects = aliases.effectsOf(op);
-  if (effects.kind == BufferEffects::Kind::Views)
-    effects.overwrites[0] = 0;
   SmallVector<Buffer *> results;
-  for (OpResult result : op->getResults()) {
-    if (!isa<TensorType>(result.getType()) ||
-        effects.kind == BufferEffects::Kind::Constant)
-      continue;
-    Buffer *buffer = bufferOf.lookup(result);
-    if (auto old = effects.overwrites.find(result.getResultNumber());
-        old != effects.overwrites.end())
-      buffer = bufferOf.lookup(op->getOperand(old->second));
-    else if (!buffer)
-      buffer = addBuffer(bytesOf(result.getType()), op, spaceOf(result));
-    results.push_back(bufferOf[result] = buffer);
-    if (buffer)
-      buffer->isInLoop |= isInLoop(op);
-  }
+  if (effects.kind != BufferEffects::Kind::Constant)
+    results = assignResults(op);
+  // A download lands in pinned memory.
   if (auto transfer = dyn_cast<TransferOp>(op);
       transfer && transfer.getTarget() == Space::Host)
     results[0]->arena = Memory::PinnedScratch;
+  // The two buffers change roles, so both last for the whole loop.
   if (auto copy = dyn_cast<CopyOp>(op); copy && copy.swaps()) {
     Buffer *spare = bufferOf.lookup(copy.getSource());
     spare->first = spare->last = op->getParentOp();

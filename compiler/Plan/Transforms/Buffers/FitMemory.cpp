@@ -74,6 +74,22 @@ void refuse(const Trial &trial, int64_t limit) {
     error.attachNote() << live.size() << " tensors are alive there in all";
 }
 
+/// Gives each use of a view a view of its own, right before it, so that a
+/// tensor's own uses tell how long it lives.
+void sinkViews(mlir::Operation *root);
+
+void sinkViews(Operation *root) {
+  SmallVector<ViewOp> views;
+  root->walk([&](ViewOp view) { views.push_back(view); });
+  for (ViewOp view : llvm::reverse(views)) {
+    for (OpOperand &use : llvm::make_early_inc_range(view->getUses())) {
+      OpBuilder builder(use.getOwner());
+      use.set(builder.clone(*view)->getResult(0));
+    }
+    view->erase();
+  }
+}
+
 void reorder(ModuleOp module, Peaks &peaks) {
   sinkViews(module);
   for (func::FuncOp function : unplannedFunctions(module))
@@ -92,8 +108,10 @@ bool recompute(ModuleOp module, int64_t excess, Peaks &peaks) {
                      recomputeAfter(peak, peaks);
        ++idle) {
     peak = peaks.of(body);
-    if (peak.bytes < lowest)
-      std::tie(lowest, idle) = std::pair(peak.bytes, 0);
+    if (peak.bytes < lowest) {
+      lowest = peak.bytes;
+      idle = 0;
+    }
   }
   return peak.bytes < first;
 }
@@ -108,19 +126,21 @@ struct FitMemoryPass : impl::FitMemoryPassBase<FitMemoryPass> {
       refuseUnbounded(best);
       return signalPassFailure();
     }
+    if (best.most.value <= limit)
+      return;
     Peaks peaks(module, best.most.point);
-    int64_t needed = best.most.value;
-    for (bool isFirst = true; needed > limit; isFirst = false) {
-      if (isFirst) {
-        reorder(module, peaks);
-      } else if (!recompute(module, needed - limit, peaks)) {
+    reorder(module, peaks);
+    while (true) {
+      Trial trial(module);
+      int64_t needed = trial.most.value;
+      if (needed <= limit)
+        return;
+      if (needed < best.most.value)
+        best = std::move(trial);
+      if (!recompute(module, needed - limit, peaks)) {
         refuse(best, limit);
         return signalPassFailure();
       }
-      Trial trial(module);
-      needed = trial.most.value;
-      if (needed < best.most.value)
-        best = std::move(trial);
     }
   }
 };

@@ -6,18 +6,6 @@ using namespace mlir;
 
 namespace plait::plan {
 
-void sinkViews(Operation *root) {
-  SmallVector<ViewOp> views;
-  root->walk([&](ViewOp view) { views.push_back(view); });
-  for (ViewOp view : llvm::reverse(views)) {
-    for (OpOperand &use : llvm::make_early_inc_range(view->getUses())) {
-      OpBuilder builder(use.getOwner());
-      use.set(builder.clone(*view)->getResult(0));
-    }
-    view->erase();
-  }
-}
-
 namespace {
 
 /// The ops that would compute a tensor again after `crest`, an op of its block.

@@ -86,13 +86,13 @@ void Partitioner::findRepeatable(Block &block) {
         findRepeatable(region.front());
       continue;
     }
+    bool isWeight = weights.kindOf(&op) == WeightAnalysis::Kind::Weight;
+    if (isWeight || isRecomputable(&op))
+      repeatable.insert(&op);
+    if (!isWeight)
+      continue;
     // Whatever a weight is computed from must follow it into each cluster, or
     // the cluster could not tell that it is one.
-    if (isRecomputable(&op) ||
-        weights.kindOf(&op) == WeightAnalysis::Kind::Weight)
-      repeatable.insert(&op);
-    if (weights.kindOf(&op) != WeightAnalysis::Kind::Weight)
-      continue;
     for (auto work = inputsOf(&op).takeVector(); !work.empty();)
       if (Operation *source = work.pop_back_val().getDefiningOp();
           repeatable.insert(source).second)
@@ -239,11 +239,12 @@ struct PartitionPass : impl::PartitionPassBase<PartitionPass> {
         [&](Backend backend) { return backend.accepts(input); });
     auto *device =
         std::ranges::find(candidates, Space::Device, &Backend::getSpace);
-    bool isThere =
+    bool callersUseDevice =
         deviceArrays || llvm::any_of(getOperation().getOps<func::FuncOp>(),
                                      declaresDeviceTensor);
-    Space callers =
-        isThere && device != candidates.end() ? Space::Device : Space::Host;
+    Space callers = callersUseDevice && device != candidates.end()
+                        ? Space::Device
+                        : Space::Host;
     // Even if it gets no op, the device has the callers' tensors to fetch.
     if (callers == Space::Device)
       moduleFor(*device, getOperation());

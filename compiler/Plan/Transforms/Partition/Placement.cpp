@@ -243,6 +243,7 @@ void Placement::withdrawSlivers(int device) {
     }
 }
 
+/// Whether `op` needs no cluster of its own, since each user's repeats it.
 bool Placement::followsUsers(Operation *op) const {
   return isRepeated(op) && !op->use_empty() &&
          llvm::none_of(op->getUsers(), isControl);

@@ -60,6 +60,7 @@ private:
   /// In the order of the program.
   std::vector<mlir::Operation *> ops;
   llvm::DenseMap<mlir::Operation *, int> chosen;
+  /// Why a backend that takes an op has given it up.
   llvm::DenseMap<std::pair<mlir::Operation *, int>, llvm::StringRef> withdrawn;
 };
 
