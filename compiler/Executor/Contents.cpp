@@ -3,8 +3,8 @@
 #include "Executor/Meshes.h"
 #include "Executor/Native/Processor.h"
 #include "Executor/Signature.h"
+#include "Executor/Tables.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/IR/SourceLines.h"
 #include "format/CallingConvention.h"
 #include "format/File.h"
 #include "llvm/Support/Endian.h"
@@ -16,11 +16,6 @@ namespace {
 
 using format::Access;
 using Bytes = MutableArrayRef<char>;
-
-template <typename Table>
-Table &append(std::vector<std::unique_ptr<Table>> &tables) {
-  return *tables.emplace_back(std::make_unique<Table>());
-}
 
 void include(std::vector<std::string> &list, StringRef item) {
   if (!llvm::is_contained(list, item))
@@ -52,6 +47,15 @@ std::vector<std::pair<Type, int64_t>> kindsOf(ExportOp entry) {
   return kinds;
 }
 
+/// Why two functions cannot share a name. Empty if they can.
+StringRef findClash(ExportOp a, ExportOp b) {
+  if (a.getSignature().getInputs() == b.getSignature().getInputs())
+    return "take the same shapes";
+  if (kindsOf(a) != kindsOf(b))
+    return "differ in more than sizes";
+  return areSpreadAlike(a, b) ? "" : "differ in their meshes or shardings";
+}
+
 class Gatherer {
 public:
   FailureOr<Contents> run(ArrayRef<Unit> units);
@@ -59,15 +63,17 @@ public:
 private:
   uint32_t addSegment(const Twine &name, Access access, uint64_t size,
                       std::function<void(Bytes)> filler);
+  uint32_t addBytes(const Twine &name, Access access, StringRef bytes);
   uint32_t addText(const Twine &name, Access access, StringRef text);
   LogicalResult addFunction(ExportOp entry);
   LogicalResult addState(StateOp op, format::FunctionT &function);
-  uint64_t addImage(ImageOp image, unsigned variant);
+  uint64_t addImage(ImageOp image, unsigned number);
   void addDevice(ExportOp entry, DeviceCodeOp code, format::BodyT &body);
   void addScript(ScriptOp op, ImageOp image, uint64_t start,
                  format::BodyT &body);
   uint32_t addShared(const Twine &name, Access access, ElementsAttr data);
-  void addNetwork(NetworkOp op);
+  void addBody(const Unit &unit, ExportOp entry, unsigned function,
+               ImageOp image, uint64_t start);
   void addLists(ModuleOp module);
   LogicalResult add(const Unit &unit);
 
@@ -91,6 +97,13 @@ uint32_t Gatherer::addSegment(const Twine &name, Access access, uint64_t size,
   segment.size = size;
   contents.fillers.push_back(std::move(filler));
   return header.segments.size() - 1;
+}
+
+/// `bytes` must last until the file is written.
+uint32_t Gatherer::addBytes(const Twine &name, Access access, StringRef bytes) {
+  return addSegment(name, access, bytes.size(), [bytes](Bytes target) {
+    llvm::copy(bytes, target.begin());
+  });
 }
 
 /// With the zero that ends it.
@@ -127,22 +140,12 @@ LogicalResult Gatherer::addState(StateOp op, format::FunctionT &function) {
 }
 
 LogicalResult Gatherer::addFunction(ExportOp entry) {
-  for (ExportOp other : entries) {
-    if (other.getName() != entry.getName())
-      continue;
-    bool isSame =
-        other.getSignature().getInputs() == entry.getSignature().getInputs();
-    if (isSame || kindsOf(other) != kindsOf(entry))
-      return emitError(entry.getLoc())
-             << "two functions are named " << entry.getName() << ", and "
-             << (isSame ? "take the same shapes" : "differ in more than sizes")
-             << "; give them different names";
-    if (!areSpreadAlike(other, entry))
-      return emitError(entry.getLoc())
-             << "two functions are named " << entry.getName()
-             << ", and differ in their meshes or shardings; give them "
-                "different names";
-  }
+  for (ExportOp other : entries)
+    if (other.getName() == entry.getName())
+      if (StringRef clash = findClash(other, entry); !clash.empty())
+        return emitError(entry.getLoc())
+               << "two functions are named " << entry.getName() << ", and "
+               << clash << "; give them different names";
   entries.push_back(entry);
   format::FunctionT &function = append(header.functions);
   signatures.emplace_back(entry, function);
@@ -155,7 +158,7 @@ LogicalResult Gatherer::addFunction(ExportOp entry) {
       }));
 }
 
-/// Returns where it starts.
+/// Adds it to the variant of this number, and returns where it starts.
 uint64_t Gatherer::addImage(ImageOp image, unsigned number) {
   Processor processor = Processor::of(image);
   if (number == header.variants.size()) {
@@ -235,61 +238,20 @@ uint32_t Gatherer::addShared(const Twine &name, Access access,
   for (auto [earlier, segment] : shared)
     if (earlier == bytes)
       return segment;
-  uint32_t segment =
-      addSegment(name, access, bytes.size(),
-                 [bytes](Bytes target) { llvm::copy(bytes, target.begin()); });
+  uint32_t segment = addBytes(name, access, {bytes.data(), bytes.size()});
   return shared.emplace_back(bytes, segment).second;
 }
 
-std::vector<format::Extent> extentsOf(ProfileAttr profile) {
-  std::vector<format::Extent> extents;
-  for (auto [min, typical, max] : llvm::zip(profile.getMin().asArrayRef(),
-                                            profile.getTypical().asArrayRef(),
-                                            profile.getMax().asArrayRef()))
-    extents.emplace_back(min, typical, max);
-  return extents;
-}
-
-void describeTensors(ArrayAttr list,
-                     std::vector<std::unique_ptr<format::NetworkTensorT>> &to) {
-  for (auto fields : list.getAsRange<DictionaryAttr>()) {
-    format::NetworkTensorT &tensor = append(to);
-    tensor.name = fields.getAs<StringAttr>("name").str();
-    tensor.type = encode(fields.getAs<TypeAttr>("type").getValue());
-    tensor.shape = extentsOf(fields.getAs<ProfileAttr>("shape"));
-    tensor.is_shape_tensor = fields.contains("shape_tensor");
-    if (auto value = fields.getAs<ProfileAttr>("value"))
-      tensor.value = std::make_unique<format::Extent>(extentsOf(value)[0]);
-    else
-      tensor.buffer = fields.getAs<IntegerAttr>("buffer").getInt();
-  }
-}
-
-void Gatherer::addNetwork(NetworkOp op) {
-  format::NetworkT &network = append(header.networks);
-  network.segment = addShared("network", Access::Network, op.getOnnx());
-  if (ElementsAttr engine = op.getEngineAttr())
-    network.engine = addShared("engine", Access::Engine, engine);
-  describeTensors(op.getInputs(), network.inputs);
-  describeTensors(op.getOutputs(), network.outputs);
-  for (Type type : op.getTypes().getAsValueRange<TypeAttr>())
-    network.types.push_back(encode(type));
-  for (StringRef line : op.getLines().getAsValueRange<StringAttr>())
-    network.lines.emplace_back(line);
-  network.allows_tf32 = op.getAllowsTf32();
-  network.workspace_bytes = op.getWorkspaceAttr().getInt();
-}
-
+/// Adds what a unit's code refers to by number.
 void Gatherer::addLists(ModuleOp module) {
-  for (auto op : module.getOps<NetworkOp>())
-    addNetwork(op);
-  for (auto op : module.getOps<KernelOp>()) {
-    format::KernelT &kernel = append(header.kernels);
-    kernel.name = op.getName();
-    kernel.summary = op.getSummary();
-    kernel.on_device = op.getOnDevice();
-    kernel.location = stablehlo::describeLine(op.getLoc());
+  for (auto op : module.getOps<NetworkOp>()) {
+    format::NetworkT &network = append(header.networks) = describeNetwork(op);
+    network.segment = addShared("network", Access::Network, op.getOnnx());
+    if (ElementsAttr engine = op.getEngineAttr())
+      network.engine = addShared("engine", Access::Engine, engine);
   }
+  for (auto op : module.getOps<KernelOp>())
+    append(header.kernels) = describeKernel(op);
   if (auto calls = module->getAttrOfType<ArrayAttr>(stablehlo::kCustomCalls))
     for (auto call : calls.getAsRange<ArrayAttr>())
       append(header.custom_calls) = describeCustomCall(call);
@@ -297,11 +259,32 @@ void Gatherer::addLists(ModuleOp module) {
     format::ClusterT &cluster = append(header.clusters);
     cluster.producer = op.getProducer();
     cluster.metadata = op.getMetadata();
-    StringRef ir = op.getIr();
-    cluster.segment =
-        addSegment("ir", Access::IR, ir.size(),
-                   [ir](Bytes target) { llvm::copy(ir, target.begin()); });
+    cluster.segment = addBytes("ir", Access::IR, op.getIr());
   }
+}
+
+/// `start` is that of `image`. The unit's lists must not have been added yet.
+void Gatherer::addBody(const Unit &unit, ExportOp entry, unsigned function,
+                       ImageOp image, uint64_t start) {
+  ModuleOp module = unit.module;
+  format::BodyT &body = append(header.variants[unit.variant]->bodies);
+  body.function = function;
+  for (auto script : module.getOps<ScriptOp>())
+    if (script.getFunction() == entry.getFunction())
+      addScript(script, image, start, body);
+  body.offset =
+      start + (body.script ? 0 : image.getOffsetOf(entry.getFunction()));
+  body.scratch = signatures[function].addScratch(entry);
+  for (auto [symbol, value] : unit.fixed)
+    body.fixed.emplace_back(symbol, value);
+  for (auto code : module.getOps<DeviceCodeOp>())
+    addDevice(entry, code, body);
+  for (size_t number : llvm::seq(llvm::range_size(module.getOps<NetworkOp>())))
+    body.networks.push_back(header.networks.size() + number);
+  body.groups = describeGroups(entry);
+  body.first_kernel = header.kernels.size();
+  body.first_custom_call = header.custom_calls.size();
+  body.first_cluster = header.clusters.size();
 }
 
 LogicalResult Gatherer::add(const Unit &unit) {
@@ -314,24 +297,7 @@ LogicalResult Gatherer::add(const Unit &unit) {
       return failure();
     for (StringRef target : entry.getTargets().getAsValueRange<StringAttr>())
       include(header.targets, target);
-    format::BodyT &body = append(header.variants[unit.variant]->bodies);
-    body.function = function;
-    for (auto script : module.getOps<ScriptOp>())
-      if (script.getFunction() == entry.getFunction())
-        addScript(script, image, start, body);
-    body.offset =
-        start + (body.script ? 0 : image.getOffsetOf(entry.getFunction()));
-    body.scratch = signatures[function++].addScratch(entry);
-    for (auto [symbol, value] : unit.fixed)
-      body.fixed.emplace_back(symbol, value);
-    for (auto code : module.getOps<DeviceCodeOp>())
-      addDevice(entry, code, body);
-    for ([[maybe_unused]] auto op : module.getOps<NetworkOp>())
-      body.networks.push_back(header.networks.size() + body.networks.size());
-    body.groups = describeGroups(entry);
-    body.first_kernel = header.kernels.size();
-    body.first_custom_call = header.custom_calls.size();
-    body.first_cluster = header.clusters.size();
+    addBody(unit, entry, function++, image, start);
   }
   addLists(module);
   return success();
@@ -352,6 +318,7 @@ FailureOr<Contents> Gatherer::run(ArrayRef<Unit> units) {
     if (failed(add(unit)))
       return failure();
   for (auto [variant, image] : llvm::zip(header.variants, images)) {
+    // A body for fixed sizes comes before the general one.
     std::ranges::sort(variant->bodies, {}, [](const auto &body) {
       return std::pair(body->fixed.empty(), body->offset);
     });

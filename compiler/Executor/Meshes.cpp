@@ -71,9 +71,9 @@ std::vector<std::unique_ptr<format::GroupsT>> describeGroups(ExportOp entry) {
   if (auto distribution = Distribution::from(entry.getDistributionAttr()))
     for (Attribute attribute : distribution->groups) {
       auto table = cast<DenseIntElementsAttr>(attribute);
-      auto &groups = all.emplace_back(std::make_unique<format::GroupsT>());
-      groups->width = table.getType().getDimSize(1);
-      llvm::append_range(groups->ranks, table.getValues<int64_t>());
+      format::GroupsT &groups = append(all);
+      groups.width = table.getType().getDimSize(1);
+      llvm::append_range(groups.ranks, table.getValues<int64_t>());
     }
   return all;
 }

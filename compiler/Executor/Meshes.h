@@ -2,8 +2,7 @@
 
 #pragma once
 
-#include "Executor/IR/Executor.h"
-#include "format/Header_generated.h"
+#include "Executor/Tables.h"
 
 namespace plait::executor {
 

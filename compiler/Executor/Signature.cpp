@@ -8,23 +8,6 @@ namespace plait::executor {
 
 using format::SizeKind;
 
-std::string nameOf(Type element) {
-  if (element.isInteger(1))
-    return "bool";
-  if (isa<ComplexType>(element))
-    return "c" + std::to_string(8 * bytesPerElement(element));
-  if (element.isUnsignedInteger())
-    return "u" + std::to_string(element.getIntOrFloatBitWidth());
-  return llvm::formatv("{0}", element);
-}
-
-format::ElementType encode(Type element) {
-  std::string name = nameOf(element);
-  return *llvm::find_if(format::EnumValuesElementType(), [&](auto type) {
-    return StringRef(name).equals_insensitive(EnumNameElementType(type));
-  });
-}
-
 uint32_t SignatureWriter::node(SizeKind kind, int64_t a, int64_t b) {
   auto [found, isNew] = nodes.try_emplace({kind, a, b}, nodes.size());
   if (isNew)
@@ -68,36 +51,33 @@ std::unique_ptr<format::TensorT> SignatureWriter::tensor(Type type,
   tensor->name = name;
   tensor->type = encode(cast<ShapedType>(type).getElementType());
   for (const Size &size : shapeOf(type)) {
-    auto dimension = std::make_unique<format::DimensionT>();
-    dimension->size = node(size);
-    dimension->text = size.str();
-    tensor->shape.push_back(std::move(dimension));
+    format::DimensionT &dimension = append(tensor->shape);
+    dimension.size = node(size);
+    dimension.text = size.str();
   }
   return tensor;
 }
 
 void SignatureWriter::addSymbolsAndConstraints(ExportOp entry) {
   for (SymbolAttr source : symbols) {
-    auto symbol = std::make_unique<format::SymbolT>();
-    symbol->name = source.getName();
-    symbol->min = source.getMin();
-    symbol->typical = source.getTypical();
-    symbol->max = source.getMax();
-    symbol->argument = source.getArgument();
-    symbol->dimension = source.getDimension();
-    symbol->scale = source.getScale();
-    symbol->offset =
+    format::SymbolT &symbol = append(function.symbols);
+    symbol.name = source.getName();
+    symbol.min = source.getMin();
+    symbol.typical = source.getTypical();
+    symbol.max = source.getMax();
+    symbol.argument = source.getArgument();
+    symbol.dimension = source.getDimension();
+    symbol.scale = source.getScale();
+    symbol.offset =
         node(source.getOffset() ? source.getOffset().getValue() : Size(0));
-    symbol->origin = static_cast<format::Origin>(source.getOrigin());
-    function.symbols.push_back(std::move(symbol));
+    symbol.origin = static_cast<format::Origin>(source.getOrigin());
   }
   for (ConstraintAttr source : constraintsOf(entry)) {
-    auto constraint = std::make_unique<format::ConstraintT>();
-    constraint->condition = node(source.getNonNegative());
-    constraint->message = source.getMessage();
+    format::ConstraintT &constraint = append(function.constraints);
+    constraint.condition = node(source.getNonNegative());
+    constraint.message = source.getMessage();
     for (const Size &value : source.getValues())
-      constraint->values.push_back(node(value));
-    function.constraints.push_back(std::move(constraint));
+      constraint.values.push_back(node(value));
   }
 }
 
@@ -141,23 +121,6 @@ uint32_t SignatureWriter::addScratch(ExportOp body) {
   if (SizeAttr need = body.getDeviceScratchAttr())
     raise(function.max_device_scratch_bytes, need.getValue());
   return node(body.getScratch());
-}
-
-format::CustomCallT describeCustomCall(ArrayAttr call) {
-  auto slots = [](TypeRange types) {
-    std::vector<format::Slot> list;
-    for (Type type : types)
-      list.emplace_back(encode(cast<ShapedType>(type).getElementType()),
-                        cast<ShapedType>(type).getRank());
-    return list;
-  };
-  auto type = cast<FunctionType>(cast<TypeAttr>(call[2]).getValue());
-  format::CustomCallT described;
-  described.name = cast<StringAttr>(call[0]).str();
-  described.config = cast<StringAttr>(call[1]).str();
-  described.operands = slots(type.getInputs());
-  described.results = slots(type.getResults());
-  return described;
 }
 
 } // namespace plait::executor

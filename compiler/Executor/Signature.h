@@ -1,15 +1,10 @@
 #pragma once
 
-#include "Executor/IR/Executor.h"
-#include "format/Header_generated.h"
+#include "Executor/Tables.h"
 
 #include <map>
 
 namespace plait::executor {
-
-/// As the runtime spells it, such as "bf16", "u8" or "bool".
-std::string nameOf(mlir::Type element);
-format::ElementType encode(mlir::Type element);
 
 /// Fills in what the runtime needs to check a call and to size its results.
 class SignatureWriter {
@@ -34,8 +29,5 @@ private:
   format::FunctionT &function;
   std::map<std::tuple<format::SizeKind, int64_t, int64_t>, uint32_t> nodes;
 };
-
-/// From an item of the module's `plait.custom_calls`.
-format::CustomCallT describeCustomCall(mlir::ArrayAttr call);
 
 } // namespace plait::executor
