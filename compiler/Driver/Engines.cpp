@@ -1,30 +1,21 @@
 #include "Driver/Engines.h"
 
 #include "Executor/IR/Executor.h"
-#include "plait/runtime.h"
+#include "Executor/RuntimeErrors.h"
 #include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 
 namespace plait {
 
-static LogicalResult check(plait_error *error, Location location) {
-  if (!error)
-    return success();
-  emitError(location, plait_error_message(error));
-  plait_error_destroy(error);
-  return failure();
-}
-
 LogicalResult addEngines(ArrayRef<executor::Unit> units,
                          llvm::MemoryBufferRef file) {
+  MLIRContext *context = units.front().module->getContext();
   plait_executable *loaded = nullptr;
-  Location unknown = UnknownLoc::get(units.front().module->getContext());
-  if (failed(check(plait_executable_load_borrowed(
-                       file.getBufferStart(), file.getBufferSize(), nullptr,
-                       nullptr, "the program", PLAIT_LOAD_ALLOW_UNSUPPORTED,
-                       &loaded),
-                   unknown)))
+  plait_error *error = plait_executable_load_borrowed(
+      file.getBufferStart(), file.getBufferSize(), nullptr, nullptr,
+      "the program", PLAIT_LOAD_ALLOW_UNSUPPORTED, &loaded);
+  if (failed(executor::emitIfError(error, context)))
     return failure();
   llvm::scope_exit unload([&] { plait_executable_destroy(loaded); });
 
@@ -36,9 +27,8 @@ LogicalResult addEngines(ArrayRef<executor::Unit> units,
         network.setEngineAttr(executor::keepBytes(
             network.getContext(), {static_cast<const char *>(data), size}));
       };
-      if (failed(check(
-              plait_executable_build_engine(loaded, number++, keep, &network),
-              unknown)))
+      error = plait_executable_build_engine(loaded, number++, keep, &network);
+      if (failed(executor::emitIfError(error, context)))
         return failure();
     }
   return success();

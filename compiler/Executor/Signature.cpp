@@ -16,11 +16,8 @@ uint32_t SignatureWriter::node(SizeKind kind, int64_t a, int64_t b) {
 }
 
 uint32_t SignatureWriter::node(const Atom &atom) {
-  if (atom.kind == Atom::Kind::Symbol) {
-    auto *symbol = llvm::find_if(
-        symbols, [&](SymbolAttr s) { return s.getName() == atom.name; });
-    return node(SizeKind::Symbol, symbol - symbols.begin());
-  }
+  if (atom.kind == Atom::Kind::Symbol)
+    return node(SizeKind::Symbol, symbolNumber(symbols, atom.name));
   uint32_t lhs = node(atom.lhs), rhs = node(atom.rhs);
   return node(atom.kind == Atom::Kind::FloorDiv ? SizeKind::FloorDiv
               : atom.kind == Atom::Kind::Min    ? SizeKind::Min

@@ -2,6 +2,7 @@
 
 #include "Executor/FileWriter.h"
 #include "Executor/IR/Executor.h"
+#include "Executor/RuntimeErrors.h"
 #include "Kernels/Kernel.h"
 #include "Plan/IR/Plan.h"
 #include "StableHLO/Builders/Tensor.h"
@@ -28,12 +29,7 @@ Build::Build(ModuleOp expanded, const CompileOptions &options, Floats floats)
     : module(expanded.clone()), options(options), floats(floats) {}
 
 LogicalResult Build::check(plait_error *error) const {
-  if (!error)
-    return success();
-  emitError(UnknownLoc::get(module.get().getContext()),
-            plait_error_message(error));
-  plait_error_destroy(error);
-  return failure();
+  return executor::emitIfError(error, module.get().getContext());
 }
 
 /// Makes a kernel take and give its buffers as they lie in memory.

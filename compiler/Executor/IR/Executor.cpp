@@ -52,6 +52,11 @@ LogicalResult SegmentOp::verify() {
   return success();
 }
 
+unsigned symbolNumber(ArrayRef<SymbolAttr> symbols, StringRef name) {
+  return std::ranges::find(symbols, name, &SymbolAttr::getName) -
+         symbols.begin();
+}
+
 int64_t addCluster(CompileAndExecuteOp op) {
   auto module = op->getParentOfType<ModuleOp>();
   int64_t number = llvm::range_size(module.getOps<ClusterOp>());

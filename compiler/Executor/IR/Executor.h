@@ -1,3 +1,5 @@
+// The executor dialect: the host program, and what the file holds.
+
 #pragma once
 
 #include "Sizes/SizesDialect.h"
@@ -24,6 +26,10 @@ inline constexpr llvm::StringLiteral kOffset = "executor.offset";
 inline constexpr llvm::StringLiteral kCarriedIR = "executor.carried_ir";
 /// The compiler that reads such text.
 inline constexpr llvm::StringLiteral kProducer = "cpu";
+
+/// The position of a symbol among its module's, which is also that of its value
+/// among the sizes of a call.
+unsigned symbolNumber(llvm::ArrayRef<SymbolAttr> symbols, llvm::StringRef name);
 
 /// Has the file carry the op's IR, and returns that cluster's number.
 int64_t addCluster(CompileAndExecuteOp op);

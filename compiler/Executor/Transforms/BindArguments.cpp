@@ -1,5 +1,6 @@
 #include "Executor/Transforms/Passes.h"
 
+#include "Executor/RuntimeErrors.h"
 #include "Executor/Signature.h"
 #include "Plan/IR/Plan.h"
 #include "StableHLO/IR/EntryAttributes.h"
@@ -9,7 +10,6 @@
 #include "format/NarrowIntegers.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/AsmState.h"
-#include "plait/runtime.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -99,7 +99,6 @@ private:
                                       [&](unsigned x) { return pathOf(x); }),
                       ", ");
   }
-  LogicalResult check(plait_error *error) const;
   Numbers findRuns(const Numbers &group);
   LogicalResult noteNoUpdate(StringRef name) const;
   void pair(const Numbers &group, unsigned firstResult);
@@ -221,14 +220,6 @@ LogicalResult Binder::findState(ArrayRef<std::string> options) {
   return success();
 }
 
-LogicalResult Binder::check(plait_error *error) const {
-  if (!error)
-    return success();
-  emitError(UnknownLoc::get(module->getContext()), plait_error_message(error));
-  plait_error_destroy(error);
-  return failure();
-}
-
 LogicalResult Binder::bind(BlockArgument argument, const DLTensor &weight,
                            const Weights &owner) {
   unsigned number = argument.getArgNumber();
@@ -280,13 +271,15 @@ LogicalResult Binder::bindWeights(ArrayRef<std::string> paths) {
     return llvm::map_to_vector(list, std::mem_fn(&std::string::c_str));
   };
   plait_weights *opened = nullptr;
-  if (failed(check(
-          plait_weights_open(texts(paths).data(), paths.size(), &opened))))
+  plait_error *error =
+      plait_weights_open(texts(paths).data(), paths.size(), &opened);
+  if (failed(emitIfError(error, entry.getContext())))
     return failure();
   Weights owner(opened, plait_weights_destroy);
   SmallVector<const DLTensor *> found(names.size());
-  if (failed(check(plait_weights_match(opened, texts(names).data(),
-                                       names.size(), found.data()))))
+  error = plait_weights_match(opened, texts(names).data(), names.size(),
+                              found.data());
+  if (failed(emitIfError(error, entry.getContext())))
     return failure();
   for (auto [argument, weight] : llvm::zip(entry.getArguments(), found))
     if (weight && failed(bind(argument, *weight, owner)))

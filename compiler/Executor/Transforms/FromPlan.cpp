@@ -48,8 +48,7 @@ struct Program {
   llvm::MapVector<Operation *, unsigned> kernels = {};
 
   unsigned numberOf(StringRef symbol) const {
-    return std::ranges::find(sizeSymbols, symbol, &SymbolAttr::getName) -
-           sizeSymbols.begin();
+    return symbolNumber(sizeSymbols, symbol);
   }
 };
 

@@ -53,8 +53,7 @@ void plant(plan::CallOp call, LLVM::ReturnOp exit) {
   ImplicitLocOpBuilder b(exit.getLoc(), exit);
   Value bytes = emitSize(
       b, bytesOf(result), b.getI64Type(), rangesOf(call), [&](StringRef name) {
-        auto *symbol = std::ranges::find(symbols, name, &SymbolAttr::getName);
-        return kernels::loadSize(b, sizes, symbol - symbols.begin());
+        return kernels::loadSize(b, sizes, symbolNumber(symbols, name));
       });
   Value hasElements =
       arith::CmpIOp::create(b, arith::CmpIPredicate::ne, bytes,
