@@ -1,5 +1,6 @@
 #include "Executor/Transforms/Passes.h"
 
+#include "Executor/Transforms/LuaSyntax.h"
 #include "Plan/IR/Plan.h"
 #include "StableHLO/IR/SourceLines.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,70 +19,14 @@ namespace plait::executor {
 
 namespace {
 
+using namespace lua;
+
 /// Lua gives a function 200 locals and 255 registers, which also hold a call's
 /// arguments, and its parser goes 200 levels deep.
 constexpr int kMaxLocals = 100, kMaxDepth = 150;
 constexpr size_t kMaxArguments = 64;
 /// A longer expression gets a variable.
 constexpr size_t kMaxInlineLength = 48;
-
-std::string quote(StringRef text) {
-  std::string literal = "\"";
-  for (unsigned char c : text)
-    literal += llvm::isPrint(static_cast<char>(c)) && c != '"' && c != '\\'
-                   ? std::string(1, static_cast<char>(c))
-                   : formatv("\\x{0:x-2}", unsigned{c}).str();
-  return literal + '"';
-}
-
-std::string field(StringRef table, StringRef name) {
-  static constexpr StringLiteral kKeywords[] = {
-      "and",      "break",  "do",   "else", "elseif", "end",  "false", "for",
-      "function", "goto",   "if",   "in",   "local",  "nil",  "not",   "or",
-      "repeat",   "return", "then", "true", "until",  "while"};
-  bool isWord =
-      !name.empty() && !llvm::isDigit(name[0]) &&
-      llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
-      !llvm::is_contained(kKeywords, name);
-  return isWord ? (table + "." + name).str()
-                : (table + "[" + quote(name) + "]").str();
-}
-
-/// The space keeps it from opening a long comment.
-std::string comment(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return "-- " + text;
-}
-
-/// An integer, an address or a boolean. Lua's integers wrap as i64 does.
-struct Expression {
-  std::string terms = "";
-  /// Kept apart, so that the offsets of nested arenas add up.
-  int64_t constant = 0;
-  bool isAtom = true;
-
-  std::string str() const {
-    // Lua reads the magnitude of the smallest integer as a float.
-    std::string number =
-        constant == INT64_MIN ? "(1 << 63)" : std::to_string(constant);
-    if (terms.empty() || constant == 0)
-      return terms.empty() ? number : terms;
-    return number[0] == '-' ? terms + " - " + number.substr(1)
-                            : terms + " + " + number;
-  }
-  std::string atom() const {
-    return terms.empty() || (isAtom && constant == 0) ? str()
-                                                      : "(" + str() + ")";
-  }
-  Expression operator+(const Expression &other) const {
-    auto sum = static_cast<int64_t>(static_cast<uint64_t>(constant) +
-                                    static_cast<uint64_t>(other.constant));
-    if (terms.empty() || other.terms.empty())
-      return {terms + other.terms, sum, isAtom && other.isAtom};
-    return {terms + " + " + other.terms, sum, false};
-  }
-};
 
 /// Writes one entry, with the functions that it calls in their places.
 class ScriptWriter {
@@ -148,6 +93,8 @@ Expression ScriptWriter::declare(const std::string &value) {
   return {name};
 }
 
+/// A long expression takes the variable that an open block has for it, or gets
+/// one in the innermost.
 void ScriptWriter::define(Value value, Expression expression) {
   if (expression.terms.size() > kMaxInlineLength) {
     auto *scope = llvm::find_if(named, [&](const auto &known) {
@@ -270,6 +217,7 @@ void ScriptWriter::write(Block &block) {
   }
 }
 
+/// `finish` writes what follows the block at the same depth.
 void ScriptWriter::writeNested(Block &block, function_ref<void()> finish) {
   if (++depth > kMaxDepth)
     refuse(block.getParentOp(),
