@@ -16,8 +16,8 @@ namespace plait::executor {
 
 /// Kernels arrive vectorized, with invariants hoisted, so a few passes do.
 constexpr StringLiteral kOptimizations =
-    "function(lower-expect,simplifycfg,sroa,early-cse,instcombine<no-verify-"
-    "fixpoint>,"
+    "function(lower-expect,simplifycfg,sroa,early-cse,"
+    "instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),"
     "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
 
@@ -65,6 +65,7 @@ SmallString<0> compileToObject(Module &module, const Processor &processor,
   std::unique_ptr<TargetMachine> machine = createMachine(processor, effort);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
+  bool hasAVX512 = processor.level >= 4;
   for (Function &function : module) {
     if (function.isDeclaration())
       continue;
@@ -74,12 +75,12 @@ SmallString<0> compileToObject(Module &module, const Processor &processor,
     // Keeps LLVM from turning one library call into another that the runtime
     // does not supply.
     function.addFnAttr("no-builtins");
-    shortenPartialVectors(function, processor.level >= 4 ? 2 : 5);
+    shortenPartialVectors(function, /*maxPieces=*/hasAVX512 ? 2 : 5);
   }
   if (effort > 1)
     optimize(module, *machine, kOptimizations);
   for (Function &function : module) {
-    if (processor.level >= 4)
+    if (hasAVX512)
       hideStoreMasks(function);
     else
       splitWideMasks(function, 32 * processor.lanes());

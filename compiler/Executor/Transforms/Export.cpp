@@ -23,19 +23,15 @@ static bool onlyLaunches(Operation &op) {
 
 static void describeDevice(func::FuncOp entry, ExportOp op) {
   SmallVector<int64_t> buffers, uploaded;
-  int64_t number = 0;
-  for (BlockArgument argument : entry.getArguments()) {
-    if (entry.getArgAttr(argument.getArgNumber(), plan::kOnDevice))
-      buffers.push_back(number);
+  for (auto [number, argument] : llvm::enumerate(entry.getArguments())) {
+    if (entry.getArgAttr(number, plan::kOnDevice))
+      buffers.push_back(static_cast<int64_t>(number));
     else if (llvm::any_of(argument.getUsers(), llvm::IsaPred<plan::TransferOp>))
-      uploaded.push_back(number);
-    ++number;
+      uploaded.push_back(static_cast<int64_t>(number));
   }
-  for (unsigned result : llvm::seq(entry.getNumResults())) {
+  for (unsigned result : llvm::seq(entry.getNumResults()))
     if (entry.getResultAttr(result, plan::kOnDevice))
-      buffers.push_back(number);
-    ++number;
-  }
+      buffers.push_back(entry.getNumArguments() + result);
   if (!buffers.empty())
     op.setOnDevice(buffers);
   if (!uploaded.empty())
@@ -93,18 +89,22 @@ void writeExport(func::FuncOp entry, StringRef native, OpBuilder &builder) {
   for (auto backend : entry->getBlock()->getOps<ModuleOp>())
     targets.push_back(backend.getName().value_or(""));
 
-  auto op = ExportOp::create(
-      builder, entry.getLoc(), entry.getName(), native,
-      builder.getFunctionType(
-          entry.getArgumentTypes().take_front(names.size()),
-          entry.getResultTypes().take_front(resultNames.size())),
-      builder.getStrArrayAttr(names),
-      entry->getAttrOfType<SizeAttr>(plan::kScratch).getValue(),
-      builder.getStrArrayAttr(targets), builder.getStrArrayAttr(resultNames),
-      builder.getDenseI64ArrayAttr(donated),
-      entry->getAttrOfType<StringAttr>(stablehlo::kTree),
-      decidesSizes ? builder.getArrayAttr(actualSizes) : nullptr, nullptr,
-      nullptr, false, nullptr, nullptr, nullptr, nullptr);
+  ExportOp::Properties fields;
+  fields.name = entry.getSymNameAttr();
+  fields.function = builder.getStringAttr(native);
+  fields.signature = TypeAttr::get(builder.getFunctionType(
+      entry.getArgumentTypes().take_front(names.size()),
+      entry.getResultTypes().take_front(resultNames.size())));
+  fields.argument_names = builder.getStrArrayAttr(names);
+  fields.result_names = builder.getStrArrayAttr(resultNames);
+  fields.donated = builder.getDenseI64ArrayAttr(donated);
+  fields.scratch = entry->getAttrOfType<SizeAttr>(plan::kScratch);
+  fields.targets = builder.getStrArrayAttr(targets);
+  fields.tree = entry->getAttrOfType<StringAttr>(stablehlo::kTree);
+  if (decidesSizes)
+    fields.actual_sizes = builder.getArrayAttr(actualSizes);
+  auto op = ExportOp::create(builder, entry.getLoc(), TypeRange(), ValueRange(),
+                             fields);
   describeDevice(entry, op);
   describeRanks(entry, op);
   if (Attribute ir = entry->getAttr(kCarriedIR))

@@ -74,26 +74,36 @@ private:
                     });
   }
 
+  /// Only a place on the stack needs `tensor`.
   Value buffer(plan::PlaceAttr place, Type tensor = nullptr) {
     if (Value known = bufferAt.lookup(place))
       return known;
-    if (place.getMemory() == plan::Memory::Stack) {
-      OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointToStart(body);
-      Type element = getElementTypeOrSelf(tensor);
-      if (!element.isF32() && !element.isF64())
-        element = b.getI8Type();
-      return bufferAt[place] = StackOp::create(
-                 b, bytesOf(tensor).constantTerm() / bytesPerElement(element),
-                 element);
+    const Size &position = place.getPosition();
+    switch (place.getMemory()) {
+    case plan::Memory::Argument:
+      return ArgumentOp::create(b, position.constantTerm());
+    case plan::Memory::Result:
+      return ArgumentOp::create(b, source.getNumArguments() +
+                                       position.constantTerm());
+    case plan::Memory::Scratch:
+    case plan::Memory::PinnedScratch:
+      return ScratchOp::create(b, size(position), /*on_device=*/false);
+    case plan::Memory::DeviceScratch:
+      return ScratchOp::create(b, size(position), /*on_device=*/true);
+    case plan::Memory::Stack:
+      return bufferAt[place] = addStackBuffer(tensor);
     }
-    if (bool onDevice = place.getMemory() == plan::Memory::DeviceScratch;
-        onDevice || place.getMemory() == plan::Memory::Scratch ||
-        place.getMemory() == plan::Memory::PinnedScratch)
-      return ScratchOp::create(b, size(place.getPosition()), onDevice);
-    bool isResult = place.getMemory() == plan::Memory::Result;
-    return ArgumentOp::create(b, place.getPosition().constantTerm() +
-                                     (isResult ? source.getNumArguments() : 0));
+    llvm_unreachable("unknown memory");
+  }
+
+  Value addStackBuffer(Type tensor) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(body);
+    Type element = getElementTypeOrSelf(tensor);
+    if (!element.isF32() && !element.isF64())
+      element = b.getI8Type();
+    return StackOp::create(
+        b, bytesOf(tensor).constantTerm() / bytesPerElement(element), element);
   }
 
   void write(Block &block) {
@@ -164,18 +174,40 @@ private:
   }
 
   /// Carried values stay in their buffers, so the loop carries only the pairs
-  /// of addresses that it swaps.
+  /// of addresses that it swaps: a value's, and then its spare's.
   void write(scf::WhileOp op) {
+    auto swaps =
+        llvm::filter_to_vector(op.getAfterBody()->getOps<plan::CopyOp>(),
+                               [](plan::CopyOp x) { return x.swaps(); });
     SmallVector<plan::PlaceAttr> swapped;
-    SmallVector<Value> swappedValues;
-    for (auto copy : op.getAfterBody()->getOps<plan::CopyOp>())
-      if (copy.swaps()) {
-        swapped.append({placeOf(copy), placeOf(copy.getSource())});
-        swappedValues.push_back(copy);
-      }
+    for (plan::CopyOp copy : swaps)
+      swapped.append({placeOf(copy), placeOf(copy.getSource())});
     auto homes = llvm::map_to_vector(
         swapped, [&](plan::PlaceAttr place) { return buffer(place); });
-    auto loop = scf::WhileOp::create(b, ValueRange(homes).getTypes(), homes);
+
+    // An outer loop may be swapping the same places.
+    auto outer = llvm::map_to_vector(
+        swapped, [&](plan::PlaceAttr place) { return bufferAt.lookup(place); });
+    scf::WhileOp loop = writeLoop(op, swapped, homes);
+    for (auto [place, address] : llvm::zip(swapped, outer)) {
+      if (address)
+        bufferAt[place] = address;
+      else
+        bufferAt.erase(place);
+    }
+
+    // After an odd number of trips, a value lies in its spare.
+    for (auto [pair, copy] : llvm::enumerate(swaps))
+      CopyOp::create(b, loop.getResult(2 * pair), homes[2 * pair],
+                     size(bytesOf(copy.getType())), isOnDevice(copy),
+                     isOnDevice(copy));
+  }
+
+  /// `homes` are the addresses of the `swapped` places before the first trip.
+  scf::WhileOp writeLoop(scf::WhileOp op, ArrayRef<plan::PlaceAttr> swapped,
+                         ValueRange homes) {
+    auto loop = scf::WhileOp::create(b, homes.getTypes(), homes);
+    OpBuilder::InsertionGuard guard(b);
     auto enter = [&](Block &from, Region &to) {
       Block *block = b.createBlock(&to, {}, loop.getResultTypes(),
                                    SmallVector(homes.size(), op.getLoc()));
@@ -187,31 +219,19 @@ private:
                    bufferAt.lookup_or(placeOf(result), values.lookup(result)));
       return llvm::to_vector_of<Value>(block->getArguments());
     };
-    auto outer = llvm::map_to_vector(
-        swapped, [&](plan::PlaceAttr place) { return bufferAt.lookup(place); });
 
     SmallVector<Value> addresses = enter(*op.getBeforeBody(), loop.getBefore());
     write(*op.getBeforeBody());
     scf::ConditionOp::create(
         b, values.lookup(op.getConditionOp().getCondition()), addresses);
+
     addresses = enter(*op.getAfterBody(), loop.getAfter());
     PollOp::create(b, nullptr);
     write(*op.getAfterBody());
-    for (size_t pair : llvm::seq(swappedValues.size()))
-      std::swap(addresses[2 * pair], addresses[2 * pair + 1]);
+    for (size_t first = 0; first < addresses.size(); first += 2)
+      std::swap(addresses[first], addresses[first + 1]);
     scf::YieldOp::create(b, addresses);
-
-    b.setInsertionPointAfter(loop);
-    for (auto [place, address] : llvm::zip(swapped, outer)) {
-      if (address)
-        bufferAt[place] = address;
-      else
-        bufferAt.erase(place);
-    }
-    for (auto [pair, value] : llvm::enumerate(swappedValues))
-      CopyOp::create(b, loop.getResult(2 * pair), homes[2 * pair],
-                     size(bytesOf(value.getType())), isOnDevice(value),
-                     isOnDevice(value));
+    return loop;
   }
 
   void write(plan::SwitchOp op) {

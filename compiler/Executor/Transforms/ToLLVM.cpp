@@ -5,19 +5,8 @@
 #include "Kernels/Emit/Number.h"
 #include "Plan/IR/Plan.h"
 #include "format/CallingConvention.h"
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
-#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
-#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -84,8 +73,22 @@ LLVM::LLVMFuncOp addPoller(ModuleOp module) {
   return poller;
 }
 
+/// The most that any one call passes.
+int64_t mostBuffersIn(FuncOp function) {
+  int64_t most = 0;
+  function.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op).Case<CallOp, CompileAndExecuteOp>(
+        [&](auto call) {
+          most = std::max<int64_t>(most, call.getBuffers().size());
+        });
+  });
+  return most;
+}
+
 /// Turns one `executor.func` into a native function. Its loops and branches
-/// stay `scf`, like those of the kernels.
+/// stay `scf`, like those of the kernels. Buffers turn into pointers as it
+/// goes, so ops are asked for them by position: their accessors would check the
+/// type.
 class HostLowering {
 public:
   HostLowering(FuncOp source, SymbolTable &kernels,
@@ -97,13 +100,7 @@ public:
 
   /// Returns the calls, whose status has yet to be checked.
   SmallVector<LLVM::CallOp> run() {
-    size_t mostBuffers = 0;
-    source.walk([&](Operation *op) {
-      if (isa<CallOp, CompileAndExecuteOp>(op))
-        mostBuffers = std::max<size_t>(mostBuffers, op->getNumOperands() - 1);
-    });
-    arguments = allocateOnStack(b, pointer(), static_cast<int64_t>(mostBuffers))
-                    .address;
+    arguments = allocateOnStack(b, pointer(), mostBuffersIn(source)).address;
     unpolledWork = allocateOnStack(b, b.getI64Type(), 1).address;
     LLVM::StoreOp::create(b, constant(0), unpolledWork);
     Block *entry = b.getBlock();
@@ -325,28 +322,28 @@ void returnOnFailure(LLVM::CallOp call) {
 
 struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
-    LLVM::LLVMFuncOp tracer = addTracer(getOperation());
-    bool polls = getOperation()
-                     .walk([](PollOp) { return WalkResult::interrupt(); })
+    ModuleOp module = getOperation();
+    LLVM::LLVMFuncOp tracer = addTracer(module);
+    bool polls = module.walk([](PollOp) { return WalkResult::interrupt(); })
                      .wasInterrupted();
-    LLVM::LLVMFuncOp poller = polls ? addPoller(getOperation()) : nullptr;
-    SmallVector<LLVM::CallOp> calls;
-    SymbolTable kernels(getOperation());
-    auto segments = llvm::to_vector(getOperation().getOps<SegmentOp>());
+    LLVM::LLVMFuncOp poller = polls ? addPoller(module) : nullptr;
+    SymbolTable kernels(module);
+    auto segments = llvm::to_vector(module.getOps<SegmentOp>());
     DenseMap<StringRef, bool> isLaunched;
-    getOperation().walk([&](CallOp call) {
+    module.walk([&](CallOp call) {
       isLaunched[call.getCallee()] |= !call.getInlined();
     });
-    for (FuncOp function : llvm::to_vector(getOperation().getOps<FuncOp>()))
-      llvm::append_range(
-          calls,
+
+    SmallVector<LLVM::CallOp> calls;
+    for (FuncOp function : llvm::to_vector(module.getOps<FuncOp>()))
+      calls.append(
           HostLowering(function, kernels, segments, tracer, poller).run());
+    // A kernel that every caller has inlined needs no code of its own.
     for (auto [name, launched] : isLaunched)
       if (!launched)
         kernels.lookup(name)->erase();
     if (failed(failableParallelForEach(
-            &getContext(),
-            llvm::to_vector(getOperation().getOps<LLVM::LLVMFuncOp>()),
+            &getContext(), llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()),
             lowerStandardDialects)))
       return signalPassFailure();
     // From the end, so that each split moves few ops.
@@ -355,20 +352,4 @@ struct ToLLVMPass : impl::ToLLVMPassBase<ToLLVMPass> {
 };
 
 } // namespace
-
-LogicalResult lowerStandardDialects(LLVM::LLVMFuncOp function) {
-  MLIRContext *context = function.getContext();
-  LLVMTypeConverter types(context);
-  RewritePatternSet patterns(context);
-  populateSCFToControlFlowConversionPatterns(patterns);
-  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  arith::populateArithToLLVMConversionPatterns(types, patterns);
-  populateMathToLLVMConversionPatterns(types, patterns);
-  populateVectorToLLVMConversionPatterns(types, patterns);
-  ub::populateUBToLLVMConversionPatterns(types, patterns);
-  return applyFullConversion(function, LLVMConversionTarget(*context),
-                             std::move(patterns));
-}
-
 } // namespace plait::executor
