@@ -2,6 +2,17 @@ include "mlir/Pass/PassBase.td"
 
 def SelectProcessorPass : Pass<"executor-select-processor", "::mlir::ModuleOp"> {
   let summary = "Records on the module which processor its code is for, and in which mode";
+  let description = [{
+    The level says which instructions the code may use, and the model guides LLVM's scheduling.
+
+    ```mlir
+    module { ... }
+    ```
+    becomes, for `znver3`,
+    ```mlir
+    module attributes {executor.level = 3, executor.model = "znver3", executor.extensions = []} { ... }
+    ```
+  }];
   let options = [ListOption<"cpus", "cpu", "std::string", "Its name; none means this machine">,
                  Option<"flushSubnormals", "flush-subnormals", "bool", "false",
                         "Subnormal numbers are taken as zero">];
@@ -69,6 +80,14 @@ def CarryIRPass : Pass<"executor-carry-ir", "::mlir::ModuleOp"> {
   let description = [{
     Buffers and constants have their places by now, so that code uses the same scratch and the same
     weights. The text holds none of the data. A module without symbols is left alone.
+
+    ```mlir
+    func.func @main(%x: tensor<?xf32, #plait.sizes<[n]>>)
+    ```
+    becomes
+    ```mlir
+    func.func @main(%x: tensor<?xf32, #plait.sizes<[n]>>) attributes {executor.carried_ir = "module ..."}
+    ```
   }];
 }
 
@@ -191,11 +210,40 @@ def ToLuaPass : Pass<"executor-to-lua", "::mlir::ModuleOp"> {
 
 def ToLLVMPass : Pass<"executor-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lowers the host program and the kernels to the LLVM dialect";
+  let description = [{
+    Each `executor.func` takes the calling convention of the kernels, and returns the status of the
+    first call that fails. A kernel that is `inlined` is copied into its caller.
+
+    ```mlir
+    executor.func @main { ... executor.call @map0(%x, %y) scratch %s }
+    ```
+    becomes
+    ```mlir
+    llvm.func @main(%context, %buffers, %sizes, %scratch) -> i32 {
+      ...   // stores %x and %y in %pointers
+      %status = llvm.call @map0(%context, %pointers, %sizes, %s)
+      llvm.cond_br %is_zero, ^next, ^return_status
+    ```
+  }];
   let dependentDialects = ["::plait::executor::ExecutorDialect"];
 }
 
 def CompilePass : Pass<"executor-compile", "::mlir::ModuleOp"> {
   let summary = "Replaces the LLVM functions by an `executor.image` of machine code";
+  let description = [{
+    Parts of the module are compiled side by side, and then linked. A function that is only declared
+    becomes a slot, which the loader fills in.
+
+    ```mlir
+    llvm.func @sinf(f32) -> f32
+    llvm.func @map0(...) { ... llvm.call @sinf(%x) ... }
+    ```
+    becomes
+    ```mlir
+    executor.image {code = array<i8: ...>, functions = {map0 = array<i64: 16, 90>},
+                    imports = ["sinf"], slots = array<i64: 8>}
+    ```
+  }];
   let options = [Option<"effort", "effort", "int", "2", "How hard LLVM optimizes, from 0 to 2">];
   let dependentDialects = ["::plait::executor::ExecutorDialect"];
 }

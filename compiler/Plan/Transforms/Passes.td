@@ -97,6 +97,19 @@ def InsertTransfersPass : Pass<"plan-insert-transfers", "::mlir::ModuleOp"> {
 
 def RunBackendsPass : Pass<"plan-run-backends", "::mlir::ModuleOp"> {
   let summary = "Runs each backend's passes for one phase on its module";
+  let description = [{
+    A module without a `plan.backend` is left alone.
+
+    ```mlir
+    module @cpu attributes {plan.backend = #cpu.backend} {
+      func.func @cluster0(%x) { %0 = stablehlo.negate %x  %1 = stablehlo.abs %0 ... }
+    ```
+    becomes, in the phase `fuse`,
+    ```mlir
+    module @cpu attributes {plan.backend = #cpu.backend} {
+      func.func @cluster0(%x) { %1 = plan.call @map0(%x) ... }
+    ```
+  }];
   let options = [Option<"phase", "phase", "::plait::plan::Phase", "::plait::plan::Phase::Fuse",
     "Which passes to run", [{::llvm::cl::values(
       clEnumValN(::plait::plan::Phase::Prepare, "prepare", "Those that split off `prepare`"),
@@ -172,8 +185,8 @@ def InsertCopiesPass : Pass<"plan-insert-copies", "::mlir::ModuleOp"> {
     after the reads of the old value where it can be, and works on a copy where not. A nested
     module's function may overwrite its arguments, and says so for its callers. It may also put a
     loop's next value where the old one was, if it is the only reader and has done with that. A loop
-    that reads a large value while it writes the next one swaps two buffers. Each `scf.index_switch` becomes a
-    `plan.switch`, so that its branches update in place too.
+    that reads a large value while it writes the next one swaps two buffers. Each `scf.index_switch`
+    becomes a `plan.switch`, so that its branches update in place too.
 
     ```mlir
     %0 = plan.call @update(%x)   // overwrites its argument
@@ -196,8 +209,15 @@ def AssignBuffersPass : Pass<"plan-assign-buffers", "::mlir::ModuleOp"> {
     Callees are planned first, and their arenas are part of their callers'.
 
     ```mlir
+    %0 = plan.call @f(%x)
+    %1 = plan.call @g(%0)
+    return %1
+    ```
+    becomes, with the arena's size as `plan.scratch` on the function,
+    ```mlir
     %0 = plan.call @f(%x) {plan.places = [#plan.place<scratch, 0>]}
     %1 = plan.call @g(%0) {plan.places = [#plan.place<result, 0>]}
+    return %1
     ```
   }];
   let dependentDialects = ["::plait::plan::PlanDialect"];
