@@ -17,10 +17,6 @@ Input inputOf(ModuleOp program) {
                                                     : Input::StableHLO;
 }
 
-static StringRef spell(Input input) {
-  return getSpellings(input)[llvm::to_underlying(input)];
-}
-
 static SmallVector<Target> targetsNamedBy(ModuleOp program) {
   SmallVector<Target> targets;
   if (auto names = program->getAttrOfType<ArrayAttr>(stablehlo::kTargets))
@@ -55,8 +51,8 @@ static LogicalResult narrowTargets(ModuleOp program, CompileOptions &options) {
   Input input = inputOf(program);
   if (options.input != Input::Any && options.input != input)
     return emitError(program.getLoc())
-           << "the program is written in the dialect " << spell(input)
-           << ", but this task takes " << spell(options.input);
+           << "the program is written in the dialect " << spellingOf(input)
+           << ", but this task takes " << spellingOf(options.input.getValue());
 
   auto accepts = [&](Target target) {
     std::string backend = backendOf(target).spell(backendOptionsOf(options));
@@ -69,7 +65,7 @@ static LogicalResult narrowTargets(ModuleOp program, CompileOptions &options) {
       (taken.empty() ? emitError(program.getLoc())
                      : emitWarning(program.getLoc()))
           << "the target " << backendOf(target).name
-          << " takes no program in the dialect " << spell(input)
+          << " takes no program in the dialect " << spellingOf(input)
           << (taken.empty() ? "; use --target tensorrt"
                             : ", so the file has no code for it");
   options.targets = taken;

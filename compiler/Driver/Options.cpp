@@ -4,10 +4,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <cmath>
-
 using namespace llvm;
-using mlir::detail::PassOptions;
 
 namespace plait {
 
@@ -28,103 +25,41 @@ SmallVector<StringRef> getSpellings(Precision) {
   return {"exact", "tf32", "f16", "bf16"};
 }
 
-static SmallVector<StringRef> getSpellings(bool) { return {"false", "true"}; }
-
-template <typename Choice>
-static Expected<Choice> parseValue(StringRef name, StringRef text) {
-  SmallVector<StringRef> spellings = getSpellings(Choice());
-  for (auto [index, spelling] : enumerate(spellings))
-    if (text.trim().equals_insensitive(spelling))
-      return static_cast<Choice>(index);
-  return createStringError(
-      formatv("option '{0}' cannot be '{1}'; the choices are: {2}", name, text,
-              join(spellings, ", ")));
-}
-
-template <>
-Expected<std::string> parseValue(StringRef name, StringRef text) {
-  // These delimit values in the printed form, which has no way to escape them.
-  if (size_t at = text.find_first_of("{}\"'"); at != StringRef::npos)
-    return createStringError(formatv(
-        "option '{0}' cannot be '{1}': the character {2} is not allowed", name,
-        text, text[at]));
-  return text.trim().str();
-}
-
-template <typename T, typename Parser>
-static Error assign(PassOptions::Option<T, Parser> &option, StringRef text) {
-  Expected<T> value = parseValue<T>(option.ArgStr, text);
-  if (!value)
-    return value.takeError();
-  option = *value;
-  return Error::success();
-}
-
-template <typename T, typename Parser>
-static Error assign(PassOptions::ListOption<T, Parser> &list, StringRef text) {
-  if (list.isDefaultAssigned()) {
-    list.clear();
-    list.overwriteDefault();
-  }
-  for (StringRef element : split(text, ',')) {
-    if (element.trim().empty())
-      return createStringError(formatv(
-          "option '{0}' has an empty item in '{1}'", list.ArgStr, text));
-    Expected<T> value = parseValue<T>(list.ArgStr, element);
-    if (!value)
-      return value.takeError();
-    list.push_back(*value);
-  }
-  return Error::success();
-}
-
-template <typename... Options>
-static Error assignByName(StringRef name, StringRef text, Options &...options) {
-  std::optional<Error> outcome;
-  auto assignIfNamed = [&](auto &option) {
-    if (option.ArgStr == name)
-      outcome.emplace(assign(option, text));
-  };
-  (assignIfNamed(options), ...);
-  if (outcome)
-    return std::move(*outcome);
-  return createStringError(formatv("unknown option '{0}'; the options are: {1}",
-                                   name, join_items(", ", options.ArgStr...)));
-}
-
 Error TaskOptions::set(StringRef name, StringRef value) {
   // A path may hold any character, commas too.
   if (name == compile.weights.ArgStr) {
     compile.weights.push_back(value.str());
     return Error::success();
   }
-  return assignByName(
-      name, value, compile.bounds, compile.targets, compile.preferTarget,
-      compile.deviceArrays, compile.cpus, compile.host, compile.entry,
-      compile.weights, compile.state, compile.memoryLimit, compile.specialize,
-      compile.specializeFor, compile.optLevel, compile.customCalls,
-      compile.flushSubnormals, compile.tensorrtPrecision,
-      compile.tensorrtWorkspace, compile.buildEngines, compile.clampSlices,
-      compile.input, compile.keepTokens, compile.keepLaunches,
-      compile.keepDeviceIR, compile.plantFault, debug.printIRBefore,
-      debug.printIRAfter, debug.timing, debug.crashReproducer);
+  SmallVector<StringRef> names;
+  for (const OptionSetter &setter :
+       concat<OptionSetter>(compile.setters, debug.setters)) {
+    if (setter.name == name)
+      return setter.set(value);
+    names.push_back(setter.name);
+  }
+  return createStringError(formatv("unknown option '{0}'; the options are: {1}",
+                                   name, join(names, ", ")));
 }
 
-Expected<int64_t> parseBytes(const PassOptions::Option<std::string> &option) {
+Expected<int64_t>
+parseBytes(const CompileOptions::Option<std::string> &option) {
+  constexpr std::pair<StringLiteral, double> kUnits[] = {
+      {"", 1},         {"b", 1},        {"k", 0x1p10},   {"m", 0x1p20},
+      {"g", 0x1p30},   {"t", 0x1p40},   {"kib", 0x1p10}, {"mib", 0x1p20},
+      {"gib", 0x1p30}, {"tib", 0x1p40}, {"kb", 1e3},     {"mb", 1e6},
+      {"gb", 1e9},     {"tb", 1e12}};
+  constexpr double kMaxBytes = 0x1p62;
   StringRef text = option;
   if (text.empty())
     return 0;
   StringRef number =
       text.take_while([](char c) { return isDigit(c) || c == '.'; });
-  std::string unit = text.drop_front(number.size()).trim().lower();
-  double bytes = 0;
-  if (!number.getAsDouble(bytes))
-    for (auto [power, prefix] : enumerate(std::array{"", "k", "m", "g", "t"}))
-      for (auto [suffix, base] :
-           {std::pair{"", 1024.0}, {"ib", 1024.0}, {"b", 1000.0}})
-        if (unit == std::string(prefix) + suffix && unit != "ib")
-          return static_cast<int64_t>(
-              std::min(bytes * std::pow(base, power), 0x1p62));
+  double count = 0;
+  if (!number.getAsDouble(count))
+    for (auto [unit, bytes] : kUnits)
+      if (text.drop_front(number.size()).trim().equals_insensitive(unit))
+        return static_cast<int64_t>(std::min(count * bytes, kMaxBytes));
   return createStringError("option '" + option.ArgStr + "' cannot be '" + text +
                            "'; it must be like 4096, 256MiB or 1.5GB");
 }
@@ -169,13 +104,6 @@ Error checkValues(const CompileOptions &options) {
     if (auto bytes = parseBytes(*option); !bytes)
       return bytes.takeError();
   return Error::success();
-}
-
-std::string toString(const PassOptions &options) {
-  std::string braced;
-  raw_string_ostream os(braced);
-  options.print(os);
-  return StringRef(braced).drop_front().drop_back().trim().str();
 }
 
 } // namespace plait

@@ -114,6 +114,21 @@ TEST_F(DriverTest, DefaultOptionsSurvivePrinting) {
   EXPECT_TRUE(parsed->targets.empty());
 }
 
+TEST_F(DriverTest, ReadsBytesInAnyUnit) {
+  auto bytesIn = [&](StringRef text) {
+    set("memory-limit", text);
+    return llvm::expectedToOptional(parseBytes(options.compile.memoryLimit));
+  };
+  EXPECT_EQ(bytesIn("4096"), 4096);
+  EXPECT_EQ(bytesIn("7 B"), 7);
+  EXPECT_EQ(bytesIn("2k"), 2048);
+  EXPECT_EQ(bytesIn("256MiB"), 256 << 20);
+  EXPECT_EQ(bytesIn("1.5GB"), 1'500'000'000);
+  EXPECT_EQ(bytesIn("99999999999TiB"), int64_t{1} << 62);
+  for (StringRef text : {"1iB", "MiB", "-1", "1.2.3", "1 PB"})
+    EXPECT_EQ(bytesIn(text), std::nullopt) << text.str();
+}
+
 TEST_F(DriverTest, CachesTasksByOptions) {
   const Task *plain = &getTask();
   EXPECT_EQ(&getTask(), plain);
