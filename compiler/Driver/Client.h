@@ -11,8 +11,8 @@ namespace plait {
 /// number of threads may share a client.
 class Client {
 public:
-  /// Starts with the tasks "stablehlo-to-executable" and
-  /// "tensorrt-to-executable".
+  /// Starts with the tasks "stablehlo-to-executable", "tensorrt-to-executable"
+  /// and "explain".
   Client();
 
   void defineTask(llvm::StringRef name, TaskDefinition definition);

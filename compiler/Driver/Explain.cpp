@@ -39,6 +39,15 @@ StringRef describe(plan::CopyReason reason) {
   llvm_unreachable("unknown reason");
 }
 
+/// A file and a line of the user's.
+using Place = std::pair<std::string, unsigned>;
+
+Place placeOf(Location location) {
+  FileLineColRange place = stablehlo::findUserLocation(location);
+  return place ? Place(json::fixUTF8(place.getFilename()), place.getStartLine())
+               : Place();
+}
+
 class Explainer {
 public:
   json::Object run(ModuleOp module);
@@ -52,28 +61,19 @@ private:
     json::Array kernels, copies, transfers;
     llvm::SetVector<std::tuple<StringRef, StringRef, StringRef>> refusals;
   };
-  using Place = std::pair<std::string, unsigned>;
 
-  static Place placeOf(Location location);
   /// Returns how many ops its kernels have.
   size_t visit(Operation *op, int loops);
   size_t visitKernel(plan::CallOp call, func::FuncOp kernel, int loops);
   void addPartition(plan::CallOp call, func::FuncOp callee, int loops,
                     size_t ops);
   SmallVector<size_t> sourcesOf(Value tensor) const;
-  static json::Array traceMemory(func::FuncOp entry, const Ranges &point);
 
   SymbolTableCollection symbols;
   json::Array partitions;
   DenseMap<Operation *, size_t> partitionOf;
   std::map<Place, Line> lines;
 };
-
-Explainer::Place Explainer::placeOf(Location location) {
-  FileLineColRange place = stablehlo::findUserLocation(location);
-  return place ? Place(json::fixUTF8(place.getFilename()), place.getStartLine())
-               : Place();
-}
 
 StringRef backendOf(func::FuncOp function) {
   return function->getParentOfType<ModuleOp>().getName().value_or("");
@@ -177,7 +177,8 @@ void Explainer::addPartition(plan::CallOp call, func::FuncOp callee, int loops,
                    {"refusals", std::move(refusals)}});
 }
 
-json::Array Explainer::traceMemory(func::FuncOp entry, const Ranges &point) {
+/// For each kernel in turn, the bytes that are alive in each space.
+json::Array traceMemory(func::FuncOp entry, const Ranges &point) {
   json::Array steps;
   for (plan::Space space : {plan::Space::Host, plan::Space::Device}) {
     size_t number = 0;

@@ -47,10 +47,10 @@ plait_executable *specialize(const plait_cluster *cluster) {
   std::unique_ptr<llvm::WritableMemoryBuffer> file;
   CrashGuard guard;
   guard.run([&] {
-    file = generate(*cluster, 0, guard);
+    file = generate(*cluster, /*smallest=*/0, guard);
     // A size of 0 or 1 takes away a loop, which a fused kernel may rely on.
     if (!file)
-      file = generate(*cluster, 2, guard);
+      file = generate(*cluster, /*smallest=*/2, guard);
   });
   plait_executable *code = nullptr;
   if (file && !guard.getBug())

@@ -1,8 +1,8 @@
 #include "Driver/Task.h"
 
+#include "Driver/ChooseTargets.h"
 #include "Driver/CrashGuard.h"
 #include "Driver/Engines.h"
-#include "Driver/Inputs.h"
 #include "Driver/Registration.h"
 #include "StableHLO/Import/Import.h"
 #include "mlir/IR/Verifier.h"

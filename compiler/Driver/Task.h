@@ -42,12 +42,13 @@ struct TaskDefinition {
   std::function<std::unique_ptr<llvm::WritableMemoryBuffer>(
       llvm::ArrayRef<executor::Unit>)>
       write;
+  /// Whether that is a .plait file, to which engines can be added.
   bool isExecutable = false;
 };
 
 /// A pipeline with its options fixed. It is immutable: each run has pass
-/// managers and a context of its own. So threads can share a
-/// task, no instrumentation piles up, and a program's weights go with its run.
+/// managers and a context of its own. So threads can share a task, no
+/// instrumentation piles up, and a program's weights go with its run.
 class Task {
 public:
   static llvm::Expected<std::unique_ptr<Task>>

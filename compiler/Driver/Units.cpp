@@ -1,6 +1,6 @@
 #include "Driver/Units.h"
 
-#include "Driver/Inputs.h"
+#include "Driver/ChooseTargets.h"
 #include "Executor/IR/Executor.h"
 #include "Executor/Native/Processor.h"
 #include "StableHLO/IR/UnusedOptions.h"
@@ -55,7 +55,8 @@ LogicalResult Units::addUnit(ModuleOp program, unsigned variant,
       module->setAttr(segment.getOnDevice() ? executor::kDeviceData
                                             : executor::kData,
                       segment.getContents());
-  units.push_back({module, functionCount, variant});
+  auto function = static_cast<unsigned>(functionNames.size() - 1);
+  units.push_back({module, function, variant});
   return compile(module, chosen);
 }
 
@@ -103,8 +104,7 @@ Units::listFixedSizes(ModuleOp general) const {
 }
 
 /// Those such as `peek:cache=none` are for one function, and come first.
-std::vector<std::string> Units::stateFor(StringRef function) {
-  functionNames.emplace_back(function);
+std::vector<std::string> Units::stateFor(StringRef function) const {
   std::vector<std::string> state;
   for (StringRef option : options.state)
     if (!option.contains(':'))
@@ -114,42 +114,50 @@ std::vector<std::string> Units::stateFor(StringRef function) {
   return state;
 }
 
-LogicalResult Units::addFunction(ModuleOp program, StringRef entry,
-                                 StringRef name, Compile compile) {
-  std::vector<std::string> state = stateFor(name.empty() ? entry.trim() : name);
-  Input input = inputOf(program);
-  for (auto [variant, machine] : llvm::enumerate(variants)) {
-    CompileOptions chosen;
-    chosen.copyOptionValuesFrom(options);
-    chosen.entry = entry.trim().str();
-    chosen.input = input;
-    chosen.state = state;
-    chosen.targets = machine.targets;
-    if (!machine.cpu.empty())
-      chosen.cpus = ArrayRef(machine.cpu);
-    // Only the CPU's kernels can be generated again at run time.
-    if (machine.targets.front() != Target::CPU)
-      chosen.specialize = false;
+/// Adds the general unit, and then one for each choice of fixed sizes.
+LogicalResult Units::addVariant(ModuleOp program, unsigned variant,
+                                CompileOptions &chosen, Compile compile) {
+  const Variant &machine = variants[variant];
+  chosen.targets = machine.targets;
+  if (!machine.cpu.empty())
+    chosen.cpus = ArrayRef(machine.cpu);
+  // Only the CPU's kernels can be generated again at run time.
+  if (machine.targets.front() != Target::CPU)
+    chosen.specialize = false;
+  chosen.specializeFor.clear();
+  if (failed(addUnit(program, variant, chosen, compile)))
+    return failure();
+
+  ModuleOp general = units.back().module;
+  FailureOr<std::vector<Fixed>> all = listFixedSizes(general);
+  if (failed(all))
+    return failure();
+  chosen.specialize = false;
+  for (const Fixed &fixed : *all) {
     chosen.specializeFor.clear();
+    for (auto [number, value] : fixed)
+      chosen.specializeFor.push_back(llvm::formatv(
+          "{0}={1}", symbolsOf(general)[number].getName(), value));
     if (failed(addUnit(program, variant, chosen, compile)))
       return failure();
-
-    ModuleOp general = units.back().module;
-    FailureOr<std::vector<Fixed>> all = listFixedSizes(general);
-    if (failed(all))
-      return failure();
-    chosen.specialize = false;
-    for (const Fixed &fixed : *all) {
-      chosen.specializeFor.clear();
-      for (auto [number, value] : fixed)
-        chosen.specializeFor.push_back(llvm::formatv(
-            "{0}={1}", symbolsOf(general)[number].getName(), value));
-      if (failed(addUnit(program, variant, chosen, compile)))
-        return failure();
-      units.back().fixed = fixed;
-    }
+    units.back().fixed = fixed;
   }
-  ++functionCount;
+  return success();
+}
+
+LogicalResult Units::addFunction(ModuleOp program, StringRef entry,
+                                 StringRef name, Compile compile) {
+  functionNames.emplace_back(name.empty() ? entry : name);
+  Input input = inputOf(program);
+  for (unsigned variant : llvm::seq<unsigned>(variants.size())) {
+    CompileOptions chosen;
+    chosen.copyOptionValuesFrom(options);
+    chosen.entry = entry.str();
+    chosen.input = input;
+    chosen.state = stateFor(functionNames.back());
+    if (failed(addVariant(program, variant, chosen, compile)))
+      return failure();
+  }
   return success();
 }
 
@@ -158,7 +166,7 @@ LogicalResult Units::add(OwningOpRef<ModuleOp> owned, StringRef name,
   ModuleOp program = *modules.emplace_back(std::move(owned));
   size_t first = units.size();
   for (StringRef entry : entries)
-    if (failed(addFunction(program, entry, name, compile)))
+    if (failed(addFunction(program, entry.trim(), name, compile)))
       return failure();
   if (!name.empty())
     for (executor::Unit &unit : llvm::drop_begin(units, first))

@@ -29,9 +29,19 @@ public:
 private:
   using Fixed = decltype(executor::Unit::fixed);
 
+  /// A file's code for one kind of machine.
+  struct Variant {
+    /// The first is the one that this machine has, and the others may help it.
+    llvm::ArrayRef<Target> targets;
+    /// Empty for the compiling machine's.
+    std::string cpu;
+  };
+
   mlir::LogicalResult addFunction(mlir::ModuleOp program, llvm::StringRef entry,
                                   llvm::StringRef name, Compile compile);
-  std::vector<std::string> stateFor(llvm::StringRef function);
+  std::vector<std::string> stateFor(llvm::StringRef function) const;
+  mlir::LogicalResult addVariant(mlir::ModuleOp program, unsigned variant,
+                                 CompileOptions &chosen, Compile compile);
   mlir::LogicalResult addUnit(mlir::ModuleOp program, unsigned variant,
                               const CompileOptions &chosen, Compile compile);
   mlir::FailureOr<std::vector<Fixed>>
@@ -40,18 +50,11 @@ private:
   const CompileOptions &options;
   SizeChoices choices;
   llvm::SmallVector<llvm::StringRef> entries;
-  /// A file's code for one kind of machine.
-  struct Variant {
-    /// The first is the one that this machine has, and the others may help it.
-    llvm::ArrayRef<Target> targets;
-    /// Empty for the compiling machine's.
-    std::string cpu;
-  };
   std::vector<Target> targets;
   /// The best comes first.
   std::vector<Variant> variants;
   bool hasSeveralFunctions;
-  unsigned functionCount = 0;
+  /// The last is the one that is being compiled.
   std::vector<std::string> functionNames;
   std::vector<mlir::OwningOpRef<mlir::ModuleOp>> modules;
   std::vector<executor::Unit> units;

@@ -1,8 +1,8 @@
 #include "Driver/Verify/Verifier.h"
 
+#include "Driver/ChooseTargets.h"
 #include "Driver/CrashGuard.h"
 #include "Driver/Diagnostics.h"
-#include "Driver/Inputs.h"
 #include "Driver/Registration.h"
 #include "Driver/Verify/Signatures.h"
 #include "StableHLO/IR/Processes.h"

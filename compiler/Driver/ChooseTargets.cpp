@@ -1,4 +1,4 @@
-#include "Driver/Inputs.h"
+#include "Driver/ChooseTargets.h"
 
 #include "Backends/TensorRT/TensorRT.h"
 #include "Driver/Pipeline.h"
