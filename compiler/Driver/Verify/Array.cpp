@@ -2,7 +2,6 @@
 
 #include "Sizes/SizesDialect.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Endian.h"
 
 #include <cmath>
 
@@ -32,18 +31,8 @@ int Array::precision() const {
                    : 0;
 }
 
-static APFloat convert(APFloat value, const llvm::fltSemantics &to) {
-  bool losesInfo = false;
-  value.convert(to, APFloat::rmNearestTiesToEven, &losesInfo);
-  return value;
-}
-
-static double toDouble(const APFloat &value) {
-  return convert(value, APFloat::IEEEdouble()).convertToDouble();
-}
-
 double Array::smallest() const {
-  return semantics ? toDouble(APFloat::getSmallest(*semantics)) : 1;
+  return semantics ? APFloat::getSmallest(*semantics).convertToDouble() : 1;
 }
 
 APInt Array::bitsOf(size_t number) const {
@@ -61,14 +50,20 @@ double Array::get(size_t number) const {
   APInt bits = bitsOf(number);
   if (!semantics)
     return bits.roundToDouble(isSigned(numberType));
-  return numberBytes == sizeof(float)    ? bits.bitsToFloat()
-         : numberBytes == sizeof(double) ? bits.bitsToDouble()
-                                         : toDouble({*semantics, bits});
+  // APFloat is slow, and nearly all numbers are of these two types.
+  if (numberBytes == sizeof(float))
+    return bits.bitsToFloat();
+  if (numberBytes == sizeof(double))
+    return bits.bitsToDouble();
+  return APFloat(*semantics, bits).convertToDouble();
 }
 
 void Array::set(size_t number, double value) {
-  APInt bits = convert(APFloat(value), *semantics).bitcastToAPInt();
-  std::memcpy(&memory[number * numberBytes], bits.getRawData(), numberBytes);
+  APFloat rounded(value);
+  bool losesInfo = false;
+  rounded.convert(*semantics, APFloat::rmNearestTiesToEven, &losesInfo);
+  std::memcpy(&memory[number * numberBytes],
+              rounded.bitcastToAPInt().getRawData(), numberBytes);
 }
 
 double Array::distance(size_t number, const Array &other) const {

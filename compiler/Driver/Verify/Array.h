@@ -9,6 +9,7 @@
 namespace plait::verify {
 
 /// A dense tensor, read as a row of real numbers. A complex element is two.
+/// Unlike a DenseElementsAttr, it can change, and does not outlive its use.
 class Array {
 public:
   /// Copies `data`, or starts with zeros if that is null.

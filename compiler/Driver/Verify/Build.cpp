@@ -1,11 +1,9 @@
 #include "Driver/Verify/Build.h"
 
+#include "Driver/Verify/CopyKernels.h"
 #include "Executor/FileWriter.h"
 #include "Executor/IR/Executor.h"
 #include "Executor/RuntimeErrors.h"
-#include "Kernels/Kernel.h"
-#include "Plan/IR/Plan.h"
-#include "StableHLO/Builders/Tensor.h"
 #include "StableHLO/Expand/Passes.h"
 
 using namespace mlir;
@@ -32,63 +30,19 @@ LogicalResult Build::check(plait_error *error) const {
   return executor::emitIfError(error, module.get().getContext());
 }
 
-/// Makes a kernel take and give its buffers as they lie in memory.
-static void spellOutLayouts(func::FuncOp kernel) {
-  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
-  auto transposeBytes = [&](Value value, bool toBatchLast) -> Value {
-    Shape shape = shapeOf(value);
-    Shape matrix = {shape[0], product(ArrayRef(shape).drop_front())};
-    if (!toBatchLast)
-      std::swap(matrix[0], matrix[1]);
-    return stablehlo::Tensor(b, value)
-        .reshape(matrix)
-        .transpose({1, 0})
-        .reshape(shape);
-  };
-  for (BlockArgument argument : kernel.getArguments())
-    if (kernels::hasBatchLast(kernel, argument.getArgNumber())) {
-      auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
-      Value logical = transposeBytes(argument, false);
-      for (OpOperand *use : uses)
-        use->set(logical);
-    }
-  b.setInsertionPoint(&kernel.front().back());
-  for (OpOperand &result : kernel.front().back().getOpOperands())
-    if (kernels::hasBatchLast(kernel, kernel.getNumArguments() +
-                                          result.getOperandNumber()))
-      result.set(transposeBytes(result.get(), true));
-}
-
-LogicalResult Build::copyKernels() {
-  kernelFunctions = module->cloneWithoutRegions();
-  Block &body = kernelFunctions->getBodyRegion().emplaceBlock();
-  module->walk([&](func::FuncOp kernel) {
-    if (!kernel->hasAttr(kernels::kKernel))
-      return;
-    func::FuncOp copy = kernel.clone();
-    body.push_back(copy);
-    spellOutLayouts(copy);
-    copy->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-    copy.removeResAttrsAttr();
-    copy.walk([](Operation *op) { op->removeAttr(kernels::kCachesRow); });
-  });
-  addSizesArgument(*kernelFunctions);
-  PassManager passes(module->getContext());
-  for (auto nested : module->getOps<ModuleOp>())
-    if (auto backend = nested->getAttrOfType<plan::Backend>(plan::kBackend))
-      backend.addPasses(plan::Phase::Define, passes);
-  return passes.run(*kernelFunctions);
-}
-
 LogicalResult Build::compile() {
-  if (outcome)
-    return *outcome;
-  outcome = failure();
+  if (!outcome)
+    outcome = success(succeeded(generate()) && succeeded(load()));
+  return *outcome;
+}
+
+LogicalResult Build::generate() {
   if ((floats == Floats::F64 &&
        failed(runPass(*module, stablehlo::createWidenFloatsPass()))) ||
-      failed(runStage(*module, Stage::Fuse, options)) ||
-      failed(copyKernels()) ||
-      failed(runStage(*module, Stage::Place, options)) ||
+      failed(runStage(*module, Stage::Fuse, options)))
+    return failure();
+  kernelFunctions = copyKernels(*module);
+  if (!kernelFunctions || failed(runStage(*module, Stage::Place, options)) ||
       failed(runStage(*module, Stage::Generate, options)))
     return failure();
 
@@ -102,10 +56,14 @@ LogicalResult Build::compile() {
     std::string name = (op.getName() + " (" + op.getSummary() + ")").str();
     launches.push_back({kernel, number, name, op.getLoc(), {}, {}});
   }
+  return success();
+}
 
+LogicalResult Build::load() {
   file = executor::writeExecutable(executor::Unit{*module});
   if (!file)
     return failure();
+  // From here on, only the sizes that it declares are needed.
   module->getBody()->clear();
   plait_executable *loaded = nullptr;
   if (failed(check(plait_executable_load_borrowed(
@@ -114,9 +72,10 @@ LogicalResult Build::compile() {
     return failure();
   executable.reset(loaded);
   plait_session *created = nullptr;
-  outcome = check(plait_session_create(loaded, &created));
+  if (failed(check(plait_session_create(loaded, &created))))
+    return failure();
   session.reset(created);
-  return *outcome;
+  return success();
 }
 
 static DLTensor viewOf(const Array &array, const plait_tensor_info &info) {

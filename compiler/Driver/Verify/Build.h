@@ -4,7 +4,7 @@
 
 #include "Driver/Pipeline.h"
 #include "Driver/Verify/Array.h"
-#include "Driver/Verify/Signatures.h"
+#include "Driver/Verify/SizeValues.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "plait/runtime.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -51,13 +51,13 @@ public:
   std::vector<DLTensor> viewsOf(llvm::ArrayRef<Array> arguments,
                                 size_t function = 0) const;
 
-  /// For a program that has been called: a function of StableHLO for each
-  /// kernel, as Stage::Expand would leave it.
+  /// For a program that has been called: the result of `copyKernels`.
   mlir::ModuleOp kernels() const { return *kernelFunctions; }
 
 private:
   mlir::LogicalResult compile();
-  mlir::LogicalResult copyKernels();
+  mlir::LogicalResult generate();
+  mlir::LogicalResult load();
   mlir::FailureOr<Arrays> call(llvm::ArrayRef<DLTensor> arguments,
                                size_t function);
   mlir::LogicalResult copyBuffers(size_t kernel, mlir::TypeRange types,

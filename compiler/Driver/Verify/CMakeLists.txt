@@ -1,4 +1,5 @@
 target_sources(PlaitCompiler PRIVATE
-  Array.cpp Build.cpp Comparison.cpp Judge.cpp Shrink.cpp Signatures.cpp Verifier.cpp)
+  Array.cpp Build.cpp Comparison.cpp CopyKernels.cpp Judge.cpp NaNFinder.cpp Shrink.cpp
+  SizeValues.cpp Verifier.cpp)
 # Verifying runs programs as users do: through the runtime's C API.
 target_link_libraries(PlaitCompiler PUBLIC Plait::Runtime)

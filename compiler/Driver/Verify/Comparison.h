@@ -24,10 +24,10 @@ public:
                                             const Levels &levels);
 
   mlir::FailureOr<Finding> compare(llvm::ArrayRef<Array> arguments);
-  /// In the plain code, where each op is a kernel.
-  mlir::FailureOr<Finding> findNaN(llvm::ArrayRef<Array> arguments);
 
-  Build optimized, plain;
+  mlir::ModuleOp getExpanded() const { return *expanded; }
+
+  Build optimized;
 
 private:
   Comparison(Module expanded, const Levels &levels);
@@ -38,10 +38,10 @@ private:
 
   Build &observed() { return launching ? *launching : optimized; }
 
-  Build optimizedInF64, plainInF64;
+  Build plain, optimizedInF64, plainInF64;
   /// Only for a program with loops.
   std::optional<Build> launching;
-  std::optional<Build> plainKernels, plainKernelsInF64, plainForNaN;
+  std::optional<Build> plainKernels, plainKernelsInF64;
   Module expanded;
   const Levels &levels;
 };

@@ -40,7 +40,7 @@ mlir::FailureOr<Finding> judge(llvm::ArrayRef<Array> results,
                                llvm::ArrayRef<Array> arguments,
                                const Reference &reference);
 
-/// Of all finite differences.
+/// Between any two numbers in the same place, by `Array::distance`.
 double largestDistance(llvm::ArrayRef<Array> a, llvm::ArrayRef<Array> b);
 
 } // namespace plait::verify

@@ -3,9 +3,11 @@
 
 #include "Driver/Verify/Shrink.h"
 
-#include "Driver/Verify/Signatures.h"
+#include "Driver/Verify/SizeValues.h"
 #include "Kernels/Indexing.h"
+#include "Plan/IR/Plan.h"
 #include "Plan/Transforms/Inputs.h"
+#include "StableHLO/Builders/Builders.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -33,10 +35,22 @@ SmallVector<Value> resultsOf(ModuleOp module) {
   return entryOf(module).front().getTerminator()->getOperands();
 }
 
+/// Has `function` return `results`, and erases the ops that they do not need.
+void setResults(func::FuncOp function, ArrayRef<Value> results) {
+  Block &body = function.front();
+  body.getTerminator()->setOperands(results);
+  function.removeResAttrsAttr();
+  function.setType(FunctionType::get(function.getContext(),
+                                     body.getArgumentTypes(),
+                                     ValueRange(results).getTypes()));
+  stablehlo::eraseDeadOps(function.getBody());
+}
+
 /// Sets the results, and drops all that is then unused.
 LogicalResult keepOnly(Example &example, ArrayRef<Value> results) {
   func::FuncOp function = entryOf(*example.module);
   setResults(function, results);
+  // The argument that holds the sizes stays.
   unsigned first = symbolsOf(function).empty() ? 0 : 1;
   for (unsigned i : llvm::reverse(llvm::seq(first, function.getNumArguments())))
     if (function.getArgument(i).use_empty()) {

@@ -4,7 +4,8 @@
 #include "Driver/CrashGuard.h"
 #include "Driver/Diagnostics.h"
 #include "Driver/Registration.h"
-#include "Driver/Verify/Signatures.h"
+#include "Driver/Verify/SizeValues.h"
+#include "Plan/IR/Plan.h"
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/SourceLines.h"
 #include "StableHLO/Import/Import.h"
@@ -12,6 +13,43 @@
 using namespace mlir;
 
 namespace plait::verify {
+
+static llvm::Error checkOptions(const CompileOptions &options) {
+  if (!options.state.empty() || options.specialize ||
+      !options.specializeFor.empty() || options.cpus.size() > 1 ||
+      StringRef(options.entry).contains(','))
+    return llvm::createStringError(
+        "verify takes one function and one processor, and none of the options "
+        "state, specialize and specialize-for");
+  return checkValues(options);
+}
+
+LogicalResult Verifier::load(llvm::MemoryBufferRef program) {
+  Levels &levels = state->levels;
+  state->program = llvm::MemoryBuffer::getMemBufferCopy(
+      program.getBuffer(), program.getBufferIdentifier());
+  state->sized =
+      stablehlo::importProgram(*state->program, state->context.get());
+  ModuleOp module = *state->sized;
+  if (!module || failed(chooseTargets(module, levels.optimized)))
+    return failure();
+  if (inputOf(module) == Input::TensorRT)
+    return emitError(module.getLoc(),
+                     "verify compares with the CPU, which takes no program in "
+                     "the dialect tensorrt");
+  levels.launching.copyOptionValuesFrom(levels.optimized);
+  levels.launching.keepLaunches = true;
+  if (failed(runStage(module, Stage::Size, levels.optimized)))
+    return failure();
+  for (Operation &function : module.getOps())
+    if (auto ranks = stablehlo::Distribution::of(&function);
+        ranks && ranks->needsMPI)
+      return emitError(function.getLoc())
+             << "verify runs one process, but the program needs "
+             << ranks->ranks() << "; export it for a mesh of one device";
+  state->comparison = Comparison::create(module, levels);
+  return success(state->comparison != nullptr);
+}
 
 Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
     : state(std::make_unique<State>()) {
@@ -24,37 +62,10 @@ Verifier::Verifier(llvm::MemoryBufferRef program, const CompileOptions &options)
         report += formatDiagnostic(diagnostic);
       });
   plait_verdict verdict = guarded([&]() -> FailureOr<Finding> {
-    if (!options.state.empty() || options.specialize ||
-        !options.specializeFor.empty() || options.cpus.size() > 1 ||
-        StringRef(options.entry).contains(','))
-      return emitError(UnknownLoc::get(state->context.get()),
-                       "verify takes one function and one processor, and none "
-                       "of the options state, specialize and specialize-for");
-    if (llvm::Error error = checkValues(options))
+    if (llvm::Error error = checkOptions(options))
       return emitError(UnknownLoc::get(state->context.get()),
                        llvm::toString(std::move(error)));
-    state->program = llvm::MemoryBuffer::getMemBufferCopy(
-        program.getBuffer(), program.getBufferIdentifier());
-    state->sized =
-        stablehlo::importProgram(*state->program, state->context.get());
-    if (!state->sized || failed(chooseTargets(*state->sized, levels.optimized)))
-      return failure();
-    if (inputOf(*state->sized) == Input::TensorRT)
-      return emitError(state->sized->getLoc(),
-                       "verify compares with the CPU, which takes no program "
-                       "in the dialect tensorrt");
-    levels.launching.copyOptionValuesFrom(levels.optimized);
-    levels.launching.keepLaunches = true;
-    if (failed(runStage(*state->sized, Stage::Size, levels.optimized)))
-      return failure();
-    for (Operation &function : state->sized->getOps())
-      if (auto ranks = stablehlo::Distribution::of(&function);
-          ranks && ranks->needsMPI)
-        return emitError(function.getLoc())
-               << "verify runs one process, but the program needs "
-               << ranks->ranks() << "; export it for a mesh of one device";
-    state->comparison = Comparison::create(*state->sized, levels);
-    if (!state->comparison)
+    if (failed(load(program)))
       return failure();
     return Finding();
   });
@@ -100,23 +111,33 @@ plait_verdict Verifier::guarded(function_ref<FailureOr<Finding>()> work) {
   return PLAIT_VERDICT_FOUND;
 }
 
-FailureOr<Finding> Verifier::search(Search search, ArrayRef<DLTensor> tensors) {
+FailureOr<Arrays> Verifier::startSearch(ArrayRef<DLTensor> tensors) {
   state->faultyArguments.reset();
-  FailureOr<Arrays> arguments = state->comparison->optimized.adopt(tensors);
-  if (failed(arguments))
-    return failure();
-  FailureOr<Finding> finding = (*state->comparison.*search)(*arguments);
-  if (succeeded(finding) && finding->kind == Finding::Kind::Fault)
-    state->faultyArguments = std::move(*arguments);
-  return finding;
+  return state->comparison->optimized.adopt(tensors);
 }
 
 plait_verdict Verifier::compare(ArrayRef<DLTensor> arguments) {
-  return guarded([&] { return search(&Comparison::compare, arguments); });
+  return guarded([&]() -> FailureOr<Finding> {
+    FailureOr<Arrays> copies = startSearch(arguments);
+    if (failed(copies))
+      return failure();
+    FailureOr<Finding> finding = state->comparison->compare(*copies);
+    if (succeeded(finding) && finding->kind == Finding::Kind::Fault)
+      state->faultyArguments = std::move(*copies);
+    return finding;
+  });
 }
 
 plait_verdict Verifier::findNaN(ArrayRef<DLTensor> arguments) {
-  return guarded([&] { return search(&Comparison::findNaN, arguments); });
+  return guarded([&]() -> FailureOr<Finding> {
+    FailureOr<Arrays> copies = startSearch(arguments);
+    if (failed(copies))
+      return failure();
+    if (!state->nanFinder)
+      state->nanFinder.emplace(state->comparison->getExpanded(),
+                               state->levels.plain);
+    return state->nanFinder->find(*copies);
+  });
 }
 
 /// Of each stack of locations only the user's line is kept.

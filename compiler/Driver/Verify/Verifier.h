@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "Driver/Verify/NaNFinder.h"
 #include "Driver/Verify/Shrink.h"
 #include "plait/compiler.h"
 
@@ -28,12 +29,11 @@ public:
   const std::string &getReport() const { return report; }
 
 private:
-  using Search =
-      mlir::FailureOr<Finding> (Comparison::*)(llvm::ArrayRef<Array>);
-
+  /// Runs `work` under a crash guard, and words its outcome in the report.
   plait_verdict guarded(llvm::function_ref<mlir::FailureOr<Finding>()> work);
-  mlir::FailureOr<Finding> search(Search search,
-                                  llvm::ArrayRef<DLTensor> tensors);
+  mlir::LogicalResult load(llvm::MemoryBufferRef program);
+  /// Checks and copies the arguments of a new search, and forgets the last.
+  mlir::FailureOr<Arrays> startSearch(llvm::ArrayRef<DLTensor> tensors);
 
   struct State {
     std::unique_ptr<llvm::MemoryBuffer> program;
@@ -41,6 +41,7 @@ private:
     Levels levels;
     Module sized;
     std::unique_ptr<Comparison> comparison;
+    std::optional<NaNFinder> nanFinder;
     std::optional<Arrays> faultyArguments;
     Example shrunk;
     Reproducer reproducer;

@@ -1,17 +1,14 @@
-// Changes what a function with known sizes takes and returns.
+// The sizes of one call, and a way to pass them to any function.
 
 #pragma once
 
 #include "Driver/Verify/Array.h"
 #include "Sizes/SizesDialect.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace plait::verify {
 
 /// The value of each of a module's symbols, in the order of declaration.
-class SizeValues {
-public:
-  SizeValues(mlir::ModuleOp module, llvm::ArrayRef<int64_t> values);
+struct SizeValues {
   /// Those that a call of the module's function with `arguments` implies.
   static SizeValues of(mlir::ModuleOp module, llvm::ArrayRef<Array> arguments);
 
@@ -34,9 +31,5 @@ void makeStatic(mlir::ModuleOp module, const SizeValues &sizes);
 
 /// If so, an observer cannot tell the shapes of a kernel's buffers.
 bool hasLocalSizes(mlir::ModuleOp module);
-
-/// Has `function` return `results`, and erases the ops that they do not need.
-void setResults(mlir::func::FuncOp function,
-                llvm::ArrayRef<mlir::Value> results);
 
 } // namespace plait::verify

@@ -1,8 +1,8 @@
-#include "Driver/Verify/Signatures.h"
+#include "Driver/Verify/SizeValues.h"
 
-#include "StableHLO/Builders/Builders.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/Shapes/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 
@@ -13,11 +13,8 @@ static int64_t shiftOf(SymbolAttr symbol) {
   return std::max<int64_t>(-symbol.getMin(), 0);
 }
 
-SizeValues::SizeValues(ModuleOp module, ArrayRef<int64_t> values)
-    : symbols(symbolsOf(module)), values(values) {}
-
 SizeValues SizeValues::of(ModuleOp module, ArrayRef<Array> arguments) {
-  SizeValues sizes(module, {});
+  SizeValues sizes = {symbolsOf(module), {}};
   for (SymbolAttr symbol : sizes.symbols) {
     const Array &source = arguments[symbol.getArgument()];
     int64_t size = symbol.getOrigin() == Origin::Element
@@ -79,16 +76,6 @@ void makeStatic(ModuleOp module, const SizeValues &sizes) {
 
 bool hasLocalSizes(ModuleOp module) {
   return llvm::any_of(symbolsOf(module), std::mem_fn(&SymbolAttr::isLocal));
-}
-
-void setResults(func::FuncOp function, ArrayRef<Value> results) {
-  Block &body = function.front();
-  body.getTerminator()->setOperands(results);
-  function.removeResAttrsAttr();
-  function.setType(FunctionType::get(function.getContext(),
-                                     body.getArgumentTypes(),
-                                     ValueRange(results).getTypes()));
-  stablehlo::eraseDeadOps(function.getBody());
 }
 
 } // namespace plait::verify
