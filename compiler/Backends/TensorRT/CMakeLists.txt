@@ -8,10 +8,9 @@ plait_tablegen(IR/Layers.td
 plait_tablegen(IR/Dialect.td IR/Enums.h.inc -gen-enum-decls IR/Enums.cpp.inc -gen-enum-defs)
 plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=TensorRT")
 target_sources(PlaitCompiler PRIVATE
-  InferSizes.cpp NamePlugins.cpp ProfilePoints.cpp TensorRT.cpp
-  IR/LayerRules.cpp IR/Layers.cpp
-  Convert/Casts.cpp Convert/ControlFlow.cpp Convert/Convert.cpp Convert/Converter.cpp
-  Convert/Elementwise.cpp Convert/Indexing.cpp Convert/Layer.cpp Convert/Movement.cpp
-  Convert/Products.cpp Convert/Raise.cpp Convert/Reductions.cpp Convert/Rows.cpp
-  Export/Export.cpp Export/GraphBuilder.cpp Export/LayerNames.cpp Export/NetworkWriter.cpp
-  Export/OnnxGraph.cpp)
+  ClaimControlFlow.cpp Convert.cpp Export.cpp InferSizes.cpp NamePlugins.cpp TensorRT.cpp
+  IR/LayerRules.cpp IR/Layers.cpp IR/ProfilePoints.cpp
+  Convert/Casts.cpp Convert/ControlFlow.cpp Convert/Converter.cpp Convert/Elementwise.cpp
+  Convert/Indexing.cpp Convert/Layer.cpp Convert/Movement.cpp Convert/Products.cpp Convert/Raise.cpp
+  Convert/Reductions.cpp Convert/Rows.cpp
+  Export/GraphBuilder.cpp Export/LayerNames.cpp Export/NetworkWriter.cpp Export/OnnxGraph.cpp)

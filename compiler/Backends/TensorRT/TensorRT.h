@@ -1,3 +1,7 @@
+// The TensorRT backend and its passes, each of which has a file in this folder.
+// `Convert` turns StableHLO into the layers of `IR`, and `Export` writes those
+// as ONNX.
+
 #pragma once
 
 #include "Backends/TensorRT/IR/Layers.h"

@@ -1,6 +1,6 @@
 #include "Backends/TensorRT/Convert/Converter.h"
 
-#include "Backends/TensorRT/ProfilePoints.h"
+#include "Backends/TensorRT/IR/ProfilePoints.h"
 #include "Kernels/Indexing.h"
 #include "Plan/Transforms/Inputs.h"
 #include "mlir/IR/IRMapping.h"

@@ -4,7 +4,6 @@
 #include "Executor/IR/Executor.h"
 #include "Kernels/Indexing.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -200,27 +199,6 @@ Layer Layer::reduce(ReduceOperation kind, ArrayRef<int64_t> axes) const {
 Layer Layer::gather(int64_t axis, Layer indices) const {
   return into<GatherOp>(gatheredShape(shape(), axis, indices.shape()), indices,
                         axis);
-}
-
-std::optional<double> splatOf(Value layer) {
-  Operation *op = layer.getDefiningOp();
-  if (isa_and_nonnull<ReshapeOp, BroadcastOp>(op) ||
-      (isa_and_nonnull<CastOp>(op) && getElementTypeOrSelf(layer).isF32() &&
-       getElementTypeOrSelf(op->getOperand(0)).isFloat()))
-    return splatOf(op->getOperand(0));
-  // A trial of one op sees the program's own constants.
-  SplatElementsAttr splat;
-  if (auto constant = dyn_cast_or_null<ConstantOp>(op))
-    splat = dyn_cast<SplatElementsAttr>(constant.getWeights());
-  else if (op)
-    matchPattern(op, m_Constant(&splat));
-  if (!splat)
-    return std::nullopt;
-  if (auto real = dyn_cast<FloatAttr>(splat.getSplatValue<Attribute>()))
-    return real.getValueAsDouble();
-  return splat.getSplatValue<APInt>().roundToDouble(
-      /*isSigned=*/splat.getElementType().isSignlessInteger() &&
-      !splat.getElementType().isInteger(1));
 }
 
 } // namespace plait::tensorrt

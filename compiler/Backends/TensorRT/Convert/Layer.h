@@ -109,8 +109,4 @@ private:
 
 using Layers = llvm::SmallVector<Layer>;
 
-/// The one value of a constant, through any reshapes, broadcasts and casts that
-/// lose nothing.
-std::optional<double> splatOf(mlir::Value layer);
-
 } // namespace plait::tensorrt

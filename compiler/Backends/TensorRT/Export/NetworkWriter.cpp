@@ -1,7 +1,7 @@
 #include "Backends/TensorRT/Export/NetworkWriter.h"
 
-#include "Backends/TensorRT/Convert/Layer.h"
 #include "Backends/TensorRT/Export/GraphBuilder.h"
+#include "Backends/TensorRT/IR/Layers.h"
 #include "Kernels/Indexing.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -6,6 +6,8 @@
 #include "StableHLO/IR/Attributes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -102,6 +104,27 @@ Attribute TensorRTDialect::parseAttribute(DialectAsmParser &parser,
 void TensorRTDialect::printAttribute(Attribute attribute,
                                      DialectAsmPrinter &printer) const {
   std::ignore = generatedAttributePrinter(attribute, printer);
+}
+
+std::optional<double> splatOf(Value layer) {
+  Operation *op = layer.getDefiningOp();
+  if (isa_and_nonnull<ReshapeOp, BroadcastOp>(op) ||
+      (isa_and_nonnull<CastOp>(op) && getElementTypeOrSelf(layer).isF32() &&
+       getElementTypeOrSelf(op->getOperand(0)).isFloat()))
+    return splatOf(op->getOperand(0));
+  // A trial of one op sees the program's own constants.
+  SplatElementsAttr splat;
+  if (auto constant = dyn_cast_or_null<ConstantOp>(op))
+    splat = dyn_cast<SplatElementsAttr>(constant.getWeights());
+  else if (op)
+    matchPattern(op, m_Constant(&splat));
+  if (!splat)
+    return std::nullopt;
+  if (auto real = dyn_cast<FloatAttr>(splat.getSplatValue<Attribute>()))
+    return real.getValueAsDouble();
+  return splat.getSplatValue<APInt>().roundToDouble(
+      /*isSigned=*/splat.getElementType().isSignlessInteger() &&
+      !splat.getElementType().isInteger(1));
 }
 
 } // namespace plait::tensorrt

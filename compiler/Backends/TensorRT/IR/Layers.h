@@ -21,4 +21,8 @@ inline bool isLayer(mlir::Operation *op) {
   return llvm::isa_and_nonnull<TensorRTDialect>(op->getDialect());
 }
 
+/// The one value of a constant, through any reshapes, broadcasts and casts that
+/// lose nothing.
+std::optional<double> splatOf(mlir::Value layer);
+
 } // namespace plait::tensorrt

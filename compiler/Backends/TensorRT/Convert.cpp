@@ -2,7 +2,6 @@
 
 #include "Backends/TensorRT/Convert/Converter.h"
 #include "StableHLO/Builders/Builders.h"
-#include "StableHLO/Expand/Passes.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 
@@ -10,7 +9,6 @@ using namespace mlir;
 
 namespace plait::tensorrt {
 
-#define GEN_PASS_DEF_CLAIMCONTROLFLOWPASS
 #define GEN_PASS_DEF_CONVERTPASS
 #include "Backends/TensorRT/Passes.h.inc"
 
@@ -63,20 +61,6 @@ struct ConvertPass : impl::ConvertPassBase<ConvertPass> {
     for (auto cluster : getOperation().getOps<func::FuncOp>())
       if (failed(convert(cluster, products)))
         return signalPassFailure();
-  }
-};
-
-struct ClaimControlFlowPass
-    : impl::ClaimControlFlowPassBase<ClaimControlFlowPass> {
-  void runOnOperation() override {
-    Ranges ranges = rangesOf(getOperation());
-    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (!isa<hlo::CaseOp, hlo::WhileOp>(op) ||
-          !findObstacle(op, ranges).empty())
-        return WalkResult::advance();
-      op->setAttr(hlo::kWhole, UnitAttr::get(&getContext()));
-      return WalkResult::skip();
-    });
   }
 };
 

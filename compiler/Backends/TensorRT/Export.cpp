@@ -2,12 +2,11 @@
 
 #include "Backends/TensorRT/Export/NetworkWriter.h"
 #include "Backends/TensorRT/Export/OnnxGraph.h"
-#include "Backends/TensorRT/ProfilePoints.h"
+#include "Backends/TensorRT/IR/ProfilePoints.h"
 #include "Executor/IR/Executor.h"
 #include "Kernels/Emit/Elements.h"
 #include "Kernels/Emit/Generate.h"
 #include "Kernels/Emit/LibraryCall.h"
-#include "mlir/IR/AsmState.h"
 
 using namespace mlir;
 

@@ -1,4 +1,4 @@
-#include "Backends/TensorRT/ProfilePoints.h"
+#include "Backends/TensorRT/IR/ProfilePoints.h"
 
 using namespace mlir;
 
