@@ -5,8 +5,6 @@
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "mlir/IR/Matchers.h"
 
-#include <cmath>
-
 using namespace mlir;
 
 namespace plait::tensorrt {

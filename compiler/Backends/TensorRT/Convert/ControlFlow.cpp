@@ -51,8 +51,7 @@ static WalkResult stopAtBuildersFault(Operation *op) {
 
 /// Each `if` tests for one branch, and the last takes every other index.
 Layers lower(Converter &c, hlo::CaseOp op) {
-  if (!c.require(!op->hasAttr(kBinds),
-                 "it has a size that the program computes") ||
+  if (!c.require(!op->hasAttr(kBinds), kHasComputedSize) ||
       !c.require(op.getNumResults() > 0, "it has no result"))
     return {};
   if (op.getNumRegions() == 1)

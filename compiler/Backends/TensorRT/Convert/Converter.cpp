@@ -1,8 +1,8 @@
 #include "Backends/TensorRT/Convert/Converter.h"
 
-#include "Backends/TensorRT/IR/ProfilePoints.h"
 #include "Kernels/Indexing.h"
 #include "Plan/Transforms/Inputs.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -38,11 +38,28 @@ ValueRange Converter::convertBlock(Block &block) {
   return block.getTerminator()->getOperands();
 }
 
-Layers Converter::applyBody(Region &body, ArrayRef<Layer> arguments) {
-  for (auto [argument, layer] : llvm::zip(body.getArguments(), arguments))
+Layers Converter::combine(Region &body, ArrayRef<Layer> earlier,
+                          ArrayRef<Layer> later) {
+  if (!obstacle.empty())
+    return Layers(later);
+  for (auto [argument, layer] : llvm::zip(
+           body.getArguments(), llvm::concat<const Layer>(earlier, later)))
     define(argument, layer);
-  return llvm::map_to_vector(convertBlock(body.front()),
-                             [&](Value result) { return compact(result); });
+  Layers results =
+      llvm::map_to_vector(convertBlock(body.front()),
+                          [&](Value result) { return compact(result); });
+  // A body may ignore an argument, and one of the two may be initial values.
+  Shape shape = (earlier[0].rank() > 0 ? earlier : later)[0].shape();
+  for (Layer &result : results)
+    result = obstacle.empty() ? result.expand(shape) : later[0];
+  return results;
+}
+
+std::optional<int64_t> Converter::requireFixedRow(Layer rows, int64_t axis) {
+  std::optional<int64_t> length = rows.shape()[axis].constant();
+  require(length.has_value(),
+          "only a row of fixed length can have such a body");
+  return length;
 }
 
 /// The order in which an image with its channels second gets them last.
@@ -62,12 +79,9 @@ static Layer lowerInOwnLayout(Converter &c, Operation *op, Layers operands) {
       order = transpose.getOrder();
   if (order.empty())
     return lowerElementwise(c, op, operands);
-  SmallVector<int64_t> back(order.size());
-  for (auto [to, from] : llvm::enumerate(order))
-    back[from] = static_cast<int64_t>(to);
   for (Layer &operand : operands)
     if (operand.rank() > 0)
-      operand = operand.transpose(back);
+      operand = operand.transpose(invertPermutationVector(order));
   Layer result = lowerElementwise(c, op, operands);
   return c.obstacle.empty() ? result.transpose(order) : result;
 }
@@ -96,31 +110,6 @@ void Converter::dispatch(Operation *op) {
       });
 }
 
-static StringRef findObstacleIn(Type tensor, const Ranges &ranges) {
-  Type element = getElementTypeOrSelf(tensor);
-  if (!isa<Float32Type, Float16Type, BFloat16Type>(element) &&
-      !element.isInteger(8) && !element.isSignlessInteger(1) &&
-      !element.isSignlessInteger(32) && !element.isSignlessInteger(64))
-    return "TensorRT lacks one of its element types";
-  Shape shape = shapeOf(tensor);
-  if (shape.size() > kMaxRank)
-    return "it needs a tensor of over 8 dimensions";
-  // Exporting asks for the bound.
-  if (findUnbounded(product(shape), ranges))
-    return "";
-  for (const Size &size : shape) {
-    if (ranges.isLocal(size))
-      return "it has a size that the program computes";
-    if (!growsWithSymbols(size, ranges))
-      return "it has a size that falls as a symbol grows";
-    if (valuesAtPoints(size, ranges)[0] <= 0)
-      return "it may be empty";
-  }
-  return valuesAtPoints(product(shape), ranges)[2] > kMaxElements
-             ? "it needs a tensor of 2^31 elements or more"
-             : "";
-}
-
 void Converter::convert(Operation *op) {
   b.setLoc(op->getLoc());
   if (isLayer(op)) {
@@ -141,54 +130,6 @@ void Converter::convert(Operation *op) {
   if (isa<hlo::CaseOp, hlo::WhileOp>(op) ||
       require(kernels::isDefined(op), "no layer computes this form of it"))
     dispatch(op);
-}
-
-/// The bounds of the symbols must keep it inside, since TensorRT knows nothing
-/// of the program's constraints.
-static bool staysInside(SliceOp op, const Ranges &ranges) {
-  auto isFine = [&](const Size &margin) {
-    return findUnbounded(margin, ranges) ||
-           (!ranges.isLocal(margin) &&
-            std::ranges::min(valuesAtPoints(margin, ranges)) >= 0);
-  };
-  Shape starts = *op.getStaticStart(), sizes = *op.getStaticSize();
-  Shape lengths = shapeOf(op.getInput());
-  for (auto [start, size, stride, length] :
-       llvm::zip(starts, sizes, op.getStride(), lengths))
-    for (const Size &place : {start, start + (size - 1) * stride})
-      if (!isFine(place) || !isFine(length - 1 - place))
-        return false;
-  return true;
-}
-
-StringRef findObstacle(Operation *op, const Ranges &ranges) {
-  // The builder is the judge of what users have written for it.
-  if (isLayer(op))
-    return "";
-  Block trial;
-  ImplicitLocOpBuilder b(op->getLoc(), op->getContext());
-  b.setInsertionPointToEnd(&trial);
-  Converter converter(b, ranges, b.getF32Type());
-  converter.convert(op);
-  trial.walk([&](Operation *layer) {
-    for (Type type : layer->getResultTypes())
-      if (StringRef reason = findObstacleIn(type, ranges); !reason.empty())
-        converter.refuse(reason);
-    if (auto slice = dyn_cast<SliceOp>(layer))
-      converter.require(staysInside(slice, ranges),
-                        "the bounds of its sizes do not keep it inside");
-    // A size that only the host knows is handed over with its bounds.
-    layer->getAttrDictionary().walk([&](Attribute attribute) {
-      if (isa<SizeAttr, SizesAttr>(attribute))
-        for (const Size &size :
-             isa<SizeAttr>(attribute)
-                 ? Shape{cast<SizeAttr>(attribute).getValue()}
-                 : sizesIn(attribute))
-          converter.require(!ranges.isLocal(size),
-                            "it has a size that the program computes");
-    });
-  });
-  return converter.obstacle;
 }
 
 } // namespace plait::tensorrt

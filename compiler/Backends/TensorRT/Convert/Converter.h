@@ -9,9 +9,7 @@ namespace plait::tensorrt {
 
 namespace hlo = stablehlo;
 
-/// On a layer that takes a maximum or a minimum: it must give NaN for a NaN.
-inline constexpr llvm::StringLiteral kKeepsNaN = "tensorrt.keeps_nan";
-
+/// Once it has met an obstacle, the layers that it gives may be null.
 class Converter {
 public:
   /// `products` is the type in which products of floats are computed.
@@ -23,8 +21,10 @@ public:
   void convert(mlir::Operation *op);
   /// Converts the ops of a block, and gives what its last op takes.
   mlir::ValueRange convertBlock(mlir::Block &block);
-  /// Applies a body of scalar arithmetic to whole tensors.
-  Layers applyBody(mlir::Region &body, llvm::ArrayRef<Layer> arguments);
+  /// Applies a body of scalar arithmetic to whole tensors: the `earlier` ones
+  /// and then the `later` ones.
+  Layers combine(mlir::Region &body, llvm::ArrayRef<Layer> earlier,
+                 llvm::ArrayRef<Layer> later);
 
   /// In its type for computing, with 1 for the dimensions that only repeat.
   Layer compact(mlir::Value value);
@@ -46,6 +46,8 @@ public:
     require(false, reason);
     return {};
   }
+  /// The length along `axis`, for a body that is repeated along it.
+  std::optional<int64_t> requireFixedRow(Layer rows, int64_t axis);
 
   mlir::ImplicitLocOpBuilder &b;
   const Ranges &ranges;
@@ -59,9 +61,15 @@ private:
   llvm::DenseMap<mlir::Value, Layer> layers;
 };
 
-/// Why TensorRT cannot take `op`, by a trial of its conversion. Empty if it
-/// can.
+// Obstacles.cpp. Each reason is empty if there is no obstacle.
+
+inline constexpr llvm::StringLiteral kHasComputedSize =
+    "it has a size that the program computes";
+
+/// Why TensorRT cannot take `op`, by a trial of its conversion.
 llvm::StringRef findObstacle(mlir::Operation *op, const Ranges &ranges);
+/// Why no network can have a tensor of this type.
+llvm::StringRef findObstacleIn(mlir::Type tensor, const Ranges &ranges);
 
 // Casts.cpp
 
@@ -78,7 +86,6 @@ Layer lower(Converter &c, hlo::DequantizeOp op);
 
 Layer lowerElementwise(Converter &c, mlir::Operation *op,
                        llvm::ArrayRef<Layer> operands);
-Layer keepingNaN(Layer extreme);
 
 // Movement.cpp
 
@@ -111,9 +118,6 @@ Layers lower(Converter &c, hlo::ReduceOp op);
 Layers lower(Converter &c, hlo::ReduceWindowOp op);
 /// Along one dimension, which it keeps as 1.
 Layer sumIntegers(Converter &c, Layer x, int64_t axis);
-/// The body on the `earlier` tensors and the `later` ones.
-Layers combine(Converter &c, mlir::Region &body, llvm::ArrayRef<Layer> earlier,
-               llvm::ArrayRef<Layer> later);
 
 // Rows.cpp
 
@@ -129,7 +133,12 @@ Layers lower(Converter &c, hlo::CaseOp op);
 
 /// Replaces the parts of a softmax, a layer norm or a ReLU by that layer.
 void raiseLayers(mlir::Operation *network);
-/// Adds the tests that `kKeepsNaN` asks for.
+
+// NaNs.cpp
+
+/// Marks the layer that gives this maximum or minimum.
+Layer keepingNaN(Layer extreme);
+/// Adds a test for NaN to each marked layer that is left.
 void propagateNaNs(mlir::Operation *network);
 
 } // namespace plait::tensorrt

@@ -2,7 +2,6 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <cmath>
 #include <numbers>
 
 using namespace mlir;
@@ -12,14 +11,6 @@ namespace plait::tensorrt {
 using enum UnaryOperation;
 using Kind = ElementWiseOperation;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-Layer keepingNaN(Layer extreme) {
-  if (Operation *op = Value(extreme).getDefiningOp();
-      extreme.isFloat() &&
-      isa_and_nonnull<ElementWiseOp, PoolingOp, ReduceOp>(op))
-    op->setAttr(kKeepsNaN, UnitAttr::get(op->getContext()));
-  return extreme;
-}
 
 static Layer compare(Converter &c, hlo::CompareOp op, Layer x, Layer y) {
   using enum hlo::ComparisonDirection;

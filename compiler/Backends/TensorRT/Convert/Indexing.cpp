@@ -236,8 +236,8 @@ Layers lower(Converter &c, hlo::ScatterOp op) {
     updates.push_back(windows.fromWindows(c.full(update)));
   }
   if (!overwrites)
-    updates = combine(
-        c, body,
+    updates = c.combine(
+        body,
         llvm::map_to_vector(tables, [&](Layer x) { return x.gather(0, rows); }),
         updates);
   if (!c.obstacle.empty())

@@ -2,8 +2,6 @@
 
 #include "Backends/TensorRT/Convert/Converter.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 #include <cmath>
 
 using namespace mlir;
@@ -163,24 +161,6 @@ Value raiseReLU(ImplicitLocOpBuilder &b, ElementWiseOp op) {
   return Layer(b, x).apply(ActivationType::kRELU);
 }
 
-/// Where a NaN is among the inputs of an element of the layer's result.
-Layer findNaNs(ImplicitLocOpBuilder &b, Operation *op) {
-  Layer isNaN = Layer(b, op->getOperand(0)).isNaN();
-  if (isa<ElementWiseOp>(op)) {
-    std::optional<double> other = splatOf(op->getOperand(1));
-    return other && !std::isnan(*other)
-               ? isNaN
-               : isNaN | Layer(b, op->getOperand(1)).isNaN();
-  }
-  Operation *any = b.clone(*op);
-  Layer marks = isNaN.cast(getElementTypeOrSelf(op->getResult(0)));
-  any->moveAfter(Value(marks).getDefiningOp());
-  any->setOperand(0, marks);
-  if (auto reduce = dyn_cast<ReduceOp>(any))
-    reduce.setReduceOperation(ReduceOperation::kMAX);
-  return Layer(b, any->getResult(0)) > 0;
-}
-
 } // namespace
 
 void raiseLayers(Operation *network) {
@@ -191,18 +171,6 @@ void raiseLayers(Operation *network) {
     for (auto raise : {raiseSoftmax, raiseNorm, raiseReLU})
       if (Value layer = raise(b, op))
         return op.replaceAllUsesWith(layer);
-  });
-}
-
-void propagateNaNs(Operation *network) {
-  network->walk([](Operation *op) {
-    if (!op->removeAttr(kKeepsNaN))
-      return;
-    ImplicitLocOpBuilder b(op->getLoc(), op->getNextNode());
-    Layer extreme(b, op->getResult(0));
-    Value guarded = findNaNs(b, op).choose(
-        extreme.number(std::numeric_limits<double>::quiet_NaN()), extreme);
-    op->getResult(0).replaceAllUsesExcept(guarded, guarded.getDefiningOp());
   });
 }
 

@@ -15,20 +15,6 @@ using plait::kernels::pick;
 
 namespace plait::tensorrt {
 
-Layers combine(Converter &c, Region &body, ArrayRef<Layer> earlier,
-               ArrayRef<Layer> later) {
-  if (!c.obstacle.empty())
-    return Layers(later);
-  Layers arguments(earlier);
-  arguments.append(later.begin(), later.end());
-  Layers results = c.applyBody(body, arguments);
-  // A body may ignore an argument, and one of the two may be initial values.
-  Shape shape = (earlier[0].rank() > 0 ? earlier : later)[0].shape();
-  for (Layer &result : results)
-    result = c.obstacle.empty() ? result.expand(shape) : later[0];
-  return results;
-}
-
 static Layers each(ArrayRef<Layer> tensors, function_ref<Layer(Layer)> change) {
   return llvm::map_to_vector(tensors, change);
 }
@@ -63,7 +49,7 @@ static Layers startFrom(Converter &c, Operation *op, const Layers &totals) {
   if (kind &&
       llvm::all_of(initials, [&](Layer x) { return isNeutral(x, *kind); }))
     return totals;
-  return combine(c, op->getRegion(0), initials, totals);
+  return c.combine(op->getRegion(0), initials, totals);
 }
 
 static Layer reduce(Layer x, ReduceOperation kind, ArrayRef<int64_t> axes) {
@@ -87,9 +73,8 @@ static Layers findBest(Layer x, Layer places, int64_t axis, bool wantsLargest) {
 static Layers
 reduceInPairs(Converter &c, Layers rows, int64_t axis,
               function_ref<Layers(const Layers &, const Layers &)> join) {
-  std::optional<int64_t> length = rows[0].shape()[axis].constant();
-  if (!c.require(length.has_value(),
-                 "only a row of fixed length can have such a body"))
+  std::optional<int64_t> length = c.requireFixedRow(rows[0], axis);
+  if (!length)
     return rows;
   for (int64_t left = *length; left > 1; left -= left / 2) {
     auto every = [&](int64_t first) {
@@ -142,7 +127,7 @@ Layers lower(Converter &c, hlo::ReduceOp op) {
     for (int64_t axis : llvm::reverse(axes))
       totals =
           reduceInPairs(c, totals, axis, [&](const Layers &a, const Layers &b) {
-            return combine(c, op.getBody(), a, b);
+            return c.combine(op.getBody(), a, b);
           });
     return finish(startFrom(c, op, totals));
   }
@@ -231,7 +216,7 @@ Layers lower(Converter &c, hlo::ReduceWindowOp op) {
     Layers next = each(inputs, [&](Layer x) {
       return (widens ? x.widen() : x).slice(starts, result, window.strides);
     });
-    totals = tap == 0 ? next : combine(c, op.getBody(), totals, next);
+    totals = tap == 0 ? next : c.combine(op.getBody(), totals, next);
   }
   if (widens)
     totals = each(totals, [&](Layer x) { return x.cast(inputs[0].element()); });

@@ -12,9 +12,8 @@ namespace plait::tensorrt {
 /// After each step a total reaches twice as far back.
 static Layers scanByDoubling(Converter &c, hlo::ScanOp op, Layers rows) {
   int64_t axis = op.getDimensionAttr().getInt();
-  std::optional<int64_t> length = rows[0].shape()[axis].constant();
-  if (!c.require(length.has_value(),
-                 "only a row of fixed length can have such a body"))
+  std::optional<int64_t> length = c.requireFixedRow(rows[0], axis);
+  if (!length)
     return rows;
   for (int64_t reach = 1; reach < *length; reach *= 2) {
     auto part = [&](int64_t first, int64_t count) {
@@ -22,7 +21,7 @@ static Layers scanByDoubling(Converter &c, hlo::ScanOp op, Layers rows) {
           rows, [&](Layer x) { return x.slice(axis, first, count); });
     };
     int64_t rest = *length - reach;
-    Layers joined = combine(c, op.getBody(), part(0, rest), part(reach, rest));
+    Layers joined = c.combine(op.getBody(), part(0, rest), part(reach, rest));
     if (!c.obstacle.empty())
       break;
     Layers done = part(op.getReverse() ? rest : 0, reach);
@@ -44,8 +43,8 @@ Layers lower(Converter &c, hlo::ScanOp op) {
                          llvm::none_of(rows, std::mem_fn(&Layer::isFloat)),
                      "its running totals would be rounded in another way"))
     rows = scanByDoubling(c, op, rows);
-  return op.getReverse() ? combine(c, op.getBody(), rows, initials)
-                         : combine(c, op.getBody(), initials, rows);
+  return op.getReverse() ? c.combine(op.getBody(), rows, initials)
+                         : c.combine(op.getBody(), initials, rows);
 }
 
 /// How many leading elements of each row are read, if only slices in the same
