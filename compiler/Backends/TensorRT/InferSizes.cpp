@@ -20,6 +20,9 @@ namespace {
 
 using RunPasses = function_ref<LogicalResult(OpPassManager &, Operation *)>;
 
+/// An element of a tensor that does not follow from the sizes. See `isUnknown`.
+Size unknownSize() { return Size::symbol("?"); }
+
 void setShape(Value value, ArrayRef<Size> shape) {
   value.setType(getTensorType(shape, getElementTypeOrSelf(value)));
 }
@@ -31,7 +34,7 @@ Size valueOf(Value scalar) {
   APInt constant;
   return matchPattern(scalar, m_ConstantInt(&constant))
              ? Size(constant.getSExtValue())
-             : Size::symbol("?");
+             : unknownSize();
 }
 
 class Inference : Knowledge {
@@ -52,7 +55,7 @@ private:
 
   std::optional<Shape> evaluate(Operation *op);
   std::optional<Shape> evaluate(ElementWiseOp op);
-  void clamp(SliceOp op);
+  void adoptKnownOperands(SliceOp op);
   void gatherFrom(SliceOp op);
   LogicalResult infer(Operation *op);
   LogicalResult infer(Region &region);
@@ -120,8 +123,32 @@ void Inference::require(const Size &margin, StringRef message,
         Shape(values)));
 }
 
-std::optional<Shape> Inference::evaluate(ElementWiseOp op) {
+Size evaluateElement(ElementWiseOperation kind, const Size &x, const Size &y,
+                     const Ranges &ranges) {
   using enum ElementWiseOperation;
+  switch (kind) {
+  case kSUM:
+    return x + y;
+  case kSUB:
+    return x - y;
+  case kPROD:
+    return x * y;
+  case kMIN:
+    return ranges.min(x, y);
+  case kMAX:
+    return ranges.max(x, y);
+  case kDIV:
+  case kFLOOR_DIV: {
+    bool roundsDown = kind == kFLOOR_DIV || ranges.provesAtMost(0, x);
+    return roundsDown && ranges.provesAtMost(1, y) ? ranges.floorDiv(x, y)
+                                                   : unknownSize();
+  }
+  default:
+    return unknownSize();
+  }
+}
+
+std::optional<Shape> Inference::evaluate(ElementWiseOp op) {
   std::optional<Shape> a = valuesOf(op.getInput1()),
                        b = valuesOf(op.getInput2());
   int64_t count = op.getType().getNumElements();
@@ -133,19 +160,8 @@ std::optional<Shape> Inference::evaluate(ElementWiseOp op) {
       operand->assign(count, Size(operand->front()));
     else if (std::ssize(*operand) != count)
       return std::nullopt;
-  for (auto [x, y] : llvm::zip(*a, *b)) {
-    ElementWiseOperation kind = op.getOperationKind();
-    bool divides =
-        ranges.provesAtMost(1, y) &&
-        (kind == kFLOOR_DIV || (kind == kDIV && ranges.provesAtMost(0, x)));
-    result.push_back(kind == kSUM    ? x + y
-                     : kind == kSUB  ? x - y
-                     : kind == kPROD ? x * y
-                     : kind == kMIN  ? ranges.min(x, y)
-                     : kind == kMAX  ? ranges.max(x, y)
-                     : divides       ? ranges.floorDiv(x, y)
-                                     : Size::symbol("?"));
-  }
+  for (auto [x, y] : llvm::zip(*a, *b))
+    result.push_back(evaluateElement(op.getOperationKind(), x, y, ranges));
   return result;
 }
 
@@ -171,7 +187,7 @@ std::optional<Shape> Inference::evaluate(Operation *op) {
       return std::nullopt;
     return llvm::map_to_vector<4>(places, [&](const Size &place) {
       int64_t at = place.constant().value_or(-1);
-      return at >= 0 && at < std::ssize(*all) ? (*all)[at] : Size::symbol("?");
+      return at >= 0 && at < std::ssize(*all) ? (*all)[at] : unknownSize();
     });
   };
   return TypeSwitch<Operation *, std::optional<Shape>>(op)
@@ -217,8 +233,8 @@ std::pair<Size, Size> startsWithin(const Size &length, const Size &size,
                     : std::pair(reach, length - 1);
 }
 
-/// Replaces the operands that are known by their sizes, and clamps those.
-void Inference::clamp(SliceOp op) {
+/// Replaces the operands that are known by their sizes, clamped if asked for.
+void Inference::adoptKnownOperands(SliceOp op) {
   Shape lengths = shapeOf(op.getInput());
   auto adopt = [&](MutableOperandRange operand) -> std::optional<Shape> {
     std::optional<Shape> list =
@@ -229,9 +245,9 @@ void Inference::clamp(SliceOp op) {
     return list;
   };
   if (std::optional<Shape> sizes = adopt(op.getSizeMutable())) {
-    for (auto [size, length, stride] :
-         llvm::zip(*sizes, lengths, op.getStride()))
-      if (clampsSlices)
+    if (clampsSlices)
+      for (auto [size, length, stride] :
+           llvm::zip(*sizes, lengths, op.getStride()))
         size =
             ranges.max(ranges.min(size, ceilDiv(length, std::abs(stride))), 0);
     op.setStaticSizeAttr(getSizeListAttr(op.getContext(), *sizes));
@@ -240,10 +256,12 @@ void Inference::clamp(SliceOp op) {
     return;
   if (std::optional<Shape> starts = adopt(op.getStartMutable())) {
     Shape sizes = *op.getStaticSize();
-    for (auto [start, length, size, stride] :
-         llvm::zip(*starts, lengths, sizes, op.getStride()))
-      if (auto [first, last] = startsWithin(length, size, stride); clampsSlices)
+    if (clampsSlices)
+      for (auto [start, length, size, stride] :
+           llvm::zip(*starts, lengths, sizes, op.getStride())) {
+        auto [first, last] = startsWithin(length, size, stride);
         start = ranges.max(ranges.min(start, last), first);
+      }
     op.setStaticStartAttr(getSizeListAttr(op.getContext(), *starts));
   }
 }
@@ -286,7 +304,7 @@ LogicalResult Inference::infer(Operation *op) {
   current = op;
   auto slice = dyn_cast<SliceOp>(op);
   if (slice)
-    clamp(slice);
+    adoptKnownOperands(slice);
 
   FailureOr<SmallVector<Shape>> shapes = inferShapes(op, *this);
   if (failed(shapes))

@@ -56,7 +56,7 @@ def ConvertPass : TensorRT_Pass<"convert"> {
   let summary = "Rewrites each cluster as a network of layers";
   let description = [{
     Broadcasts are left to the layers that repeat their operands, and integers of 8 bits are computed
-    in 32. Softmax and layer norms are found again in their parts.
+    in 32. Softmax, layer norms and ReLU are found again in their parts.
 
     ```mlir
     %b = stablehlo.broadcast_in_dim %bias, dims = [1] : (tensor<3xf32>) -> tensor<2x3xf32>

@@ -22,8 +22,10 @@ StringRef BackendAttr::findObstacle(Operation *op, const Ranges &ranges) const {
 
 /// A little less than the CUDA backend's, since TensorRT tunes its kernels.
 double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
+  // In a nanosecond.
+  constexpr double kOperations = 1200, kMultiplyAdds = 15'000;
   kernels::Work work = kernels::workOf(op, ranges);
-  return work.operations / 1200 + work.multiplyAdds / 15'000;
+  return work.operations / kOperations + work.multiplyAdds / kMultiplyAdds;
 }
 
 double BackendAttr::getOverhead(Operation *op, const Ranges &) const {

@@ -1,3 +1,5 @@
+// Elementwise ops, as one layer or as a formula of several.
+
 #include "Backends/TensorRT/Convert/Converter.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -10,7 +12,6 @@ namespace plait::tensorrt {
 
 using enum UnaryOperation;
 using Kind = ElementWiseOperation;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 static Layer compare(Converter &c, hlo::CompareOp op, Layer x, Layer y) {
   using enum hlo::ComparisonDirection;
@@ -88,7 +89,7 @@ static Layer log1p(Layer x) {
       .choose(x, u.apply(kLOG) * (x / (u - 1)));
 }
 
-/// In the same way.
+/// The error of `exp(x)` cancels between the difference and the logarithm.
 static Layer expm1(Layer x) {
   Layer u = x.apply(kEXP);
   return u.equals(1).choose(
@@ -121,8 +122,9 @@ static Layer roundAway(Layer x) {
 
 /// Dekker's product, from halves of 12 bits, gives what rounding has lost.
 static Layer multiplyAdd(Layer x, Layer y, Layer z) {
+  constexpr double kSplitter = (1 << 12) + 1;
   auto split = [](Layer whole) {
-    Layer scaled = whole * 4097, high = scaled - (scaled - whole);
+    Layer scaled = whole * kSplitter, high = scaled - (scaled - whole);
     return std::pair(high, whole - high);
   };
   auto [xHigh, xLow] = split(x);

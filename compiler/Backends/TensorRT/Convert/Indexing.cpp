@@ -59,16 +59,18 @@ public:
     int64_t vectorDimension;
   };
 
+  /// A gather clamps its windows, and its rows stay where the first indexed
+  /// dimension was. A scatter does not clamp, and has its rows first.
+  enum class Use : uint8_t { Gather, Scatter };
+
   /// `windows` is the shape of gather's result, or of scatter's updates.
-  Windows(Shape operand, Shape windows, const Roles &roles, bool clamps);
+  Windows(Shape operand, Shape windows, const Roles &roles, Use use);
 
   /// For each window and each of its rows, that row's number. Without clamping,
   /// a row outside the operand has the number after the last.
   Layer rowsOf(Layer indices) const;
 
-  /// With `rowsFirst`, the rows are the first dimension; else they stay where
-  /// the first indexed dimension was.
-  void arrange(bool rowsFirst);
+  /// Between the operand and its rows.
   Layer toRows(Layer x) const { return x.transpose(order).reshape(rowShape()); }
   Layer fromRows(Layer x) const {
     return x.reshape(pick(operand, order))
@@ -81,6 +83,7 @@ public:
   }
   Layer fromWindows(Layer x) const;
 
+  /// The dimension of the rows.
   int64_t axis = 0;
 
 private:
@@ -96,9 +99,9 @@ private:
   SmallVector<int64_t> batch, indexed, order;
 };
 
-Windows::Windows(Shape operand, Shape windows, const Roles &roles, bool clamps)
+Windows::Windows(Shape operand, Shape windows, const Roles &roles, Use use)
     : operand(std::move(operand)), windows(std::move(windows)), roles(roles),
-      clamps(clamps), sizes(this->operand.size(), 1),
+      clamps(use == Use::Gather), sizes(this->operand.size(), 1),
       batch(otherDimensions(this->windows.size(), roles.offsets)) {
   for (auto [d, offset] : llvm::zip(
            otherDimensions(sizes.size(), roles.collapsed, roles.operandBatches),
@@ -108,10 +111,8 @@ Windows::Windows(Shape operand, Shape windows, const Roles &roles, bool clamps)
     if (sizes[d] != this->operand[d] ||
         (!clamps && llvm::is_contained(roles.starts, d)))
       indexed.push_back(d);
-}
-
-void Windows::arrange(bool rowsFirst) {
-  axis = rowsFirst || indexed.empty() ? 0 : indexed.front();
+  if (use == Use::Gather && !indexed.empty())
+    axis = indexed.front();
   order = otherDimensions(sizes.size(), indexed);
   order.insert(order.begin() + axis, indexed.begin(), indexed.end());
 }
@@ -202,8 +203,7 @@ Layer lower(Converter &c, hlo::GatherOp op) {
                    roles.getOperandBatchingDims(),
                    roles.getStartIndicesBatchingDims(),
                    roles.getStartIndexMap(), roles.getIndexVectorDim()},
-                  /*clamps=*/true);
-  windows.arrange(/*rowsFirst=*/false);
+                  Windows::Use::Gather);
   return windows.toWindows(
       windows.toRows(c.full(op.getOperand()))
           .gather(windows.axis, windows.rowsOf(c.full(op.getStartIndices()))));
@@ -225,8 +225,7 @@ Layers lower(Converter &c, hlo::ScatterOp op) {
       {roles.getUpdateWindowDims(), roles.getInsertedWindowDims(),
        roles.getInputBatchingDims(), roles.getScatterIndicesBatchingDims(),
        roles.getScatterDimsToOperandDims(), roles.getIndexVectorDim()},
-      /*clamps=*/false);
-  windows.arrange(/*rowsFirst=*/true);
+      Windows::Use::Scatter);
   Layer rows = windows.rowsOf(c.full(op.getScatterIndices()));
 
   Layers tables, updates, results;

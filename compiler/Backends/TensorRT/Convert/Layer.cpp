@@ -77,26 +77,28 @@ Layer Layer::apply(ActivationType kind) const {
 Layer Layer::apply(ElementWiseOperation kind, Layer other) const {
   Layer first = *this;
   Shape result = align({&first, &other});
-  return create<ElementWiseOp>(
-      *b, result, kind >= Kind::kEQUAL ? b->getI1Type() : element(), first,
-      other, kind);
+  return create<ElementWiseOp>(*b, result,
+                               isComparison(kind) ? b->getI1Type() : element(),
+                               first, other, kind);
+}
+
+static ElementsAttr widenBytes(ElementsAttr data, Type i32) {
+  SmallVector<char> storage;
+  bool isUnsigned = data.getElementType().isUnsignedInteger();
+  auto wide = llvm::map_to_vector(
+      executor::bytesIn(data, storage), [&](char byte) -> int32_t {
+        return isUnsigned ? static_cast<uint8_t>(byte)
+                          : static_cast<int8_t>(byte);
+      });
+  return DenseElementsAttr::get(data.getShapedType().clone(i32),
+                                ArrayRef(wide));
 }
 
 Layer Layer::cast(Type to) const {
   // TensorRT lets only a dequantization read a constant of 8 bits.
   if (auto data = value.getDefiningOp<ConstantOp>();
-      data && element().isInteger(8) && to.isInteger(32)) {
-    SmallVector<char> storage;
-    bool isUnsigned = element().isUnsignedInteger();
-    auto wide =
-        llvm::map_to_vector(executor::bytesIn(data.getWeights(), storage),
-                            [&](char byte) -> int32_t {
-                              return isUnsigned ? static_cast<uint8_t>(byte)
-                                                : static_cast<int8_t>(byte);
-                            });
-    return constant(
-        *b, DenseElementsAttr::get(data.getType().clone(to), ArrayRef(wide)));
-  }
+      data && element().isInteger(8) && to.isInteger(32))
+    return constant(*b, widenBytes(data.getWeights(), to));
   return to == element() ? *this : create<CastOp>(*b, shape(), to, value);
 }
 

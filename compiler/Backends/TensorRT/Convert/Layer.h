@@ -5,7 +5,11 @@
 #include "Backends/TensorRT/IR/Layers.h"
 #include "mlir/IR/TypeUtilities.h"
 
+#include <limits>
+
 namespace plait::tensorrt {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// A value whose operators add layers. The other operand is a C++ number, or a
 /// tensor that is given leading dimensions of 1 if it has fewer.

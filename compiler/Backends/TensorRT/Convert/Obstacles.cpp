@@ -26,10 +26,10 @@ StringRef findObstacleIn(Type tensor, const Ranges &ranges) {
       return kHasComputedSize;
     if (!growsWithSymbols(size, ranges))
       return "it has a size that falls as a symbol grows";
-    if (valuesAtPoints(size, ranges)[0] <= 0)
+    if (valuesAtPoints(size, ranges).atSmallest <= 0)
       return "it may be empty";
   }
-  return valuesAtPoints(product(shape), ranges)[2] > kMaxElements
+  return valuesAtPoints(product(shape), ranges).atLargest > kMaxElements
              ? "it needs a tensor of 2^31 elements or more"
              : "";
 }
@@ -40,7 +40,7 @@ static bool staysInside(SliceOp op, const Ranges &ranges) {
   auto isFine = [&](const Size &margin) {
     return findUnbounded(margin, ranges) ||
            (!ranges.isLocal(margin) &&
-            std::ranges::min(valuesAtPoints(margin, ranges)) >= 0);
+            valuesAtPoints(margin, ranges).least() >= 0);
   };
   Shape starts = *op.getStaticStart(), sizes = *op.getStaticSize();
   Shape lengths = shapeOf(op.getInput());

@@ -19,6 +19,7 @@ static Layers each(ArrayRef<Layer> tensors, function_ref<Layer(Layer)> change) {
   return llvm::map_to_vector(tensors, change);
 }
 
+/// The layer that does what the body does, if there is one.
 static std::optional<ReduceOperation> kindOf(Operation *reduction) {
   using enum ReduceOperation;
   Operation *combiner = kernels::commutativeCombinerOf(reduction);
@@ -36,7 +37,6 @@ static std::optional<ReduceOperation> kindOf(Operation *reduction) {
 }
 
 static bool isNeutral(Layer initial, ReduceOperation kind) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   // In the order of ReduceOperation.
   constexpr std::array kNeutral = {0.0, 1.0, -kInfinity, kInfinity};
   return splatOf(initial) == kNeutral[llvm::to_underlying(kind)];
@@ -54,9 +54,9 @@ static Layers startFrom(Converter &c, Operation *op, const Layers &totals) {
 
 static Layer reduce(Layer x, ReduceOperation kind, ArrayRef<int64_t> axes) {
   Layer wide = x.widen(), total = wide.reduce(kind, axes);
-  return kind >= ReduceOperation::kMAX && Value(total) != Value(wide)
-             ? keepingNaN(total)
-             : total;
+  bool isExtreme =
+      kind == ReduceOperation::kMAX || kind == ReduceOperation::kMIN;
+  return isExtreme && Value(total) != Value(wide) ? keepingNaN(total) : total;
 }
 
 /// The best value, and the first place that has it or a NaN.
@@ -142,6 +142,9 @@ Layers lower(Converter &c, hlo::ReduceOp op) {
   return finish(startFrom(c, op, totals));
 }
 
+/// A tap is an element of a window.
+constexpr int64_t kMaxUnrolledTaps = 64, kMaxPooledTaps = 99'999;
+
 /// The dimensions along which the window moves or is wider than 1.
 static SmallVector<int64_t> spatialDimensionsOf(const hlo::Window &window) {
   return llvm::filter_to_vector(
@@ -178,36 +181,40 @@ static Layer pool(Layer x, PoolingType kind, const hlo::Window &window,
       .transpose(invertPermutationVector(order));
 }
 
-Layers lower(Converter &c, hlo::ReduceWindowOp op) {
-  using enum ReduceOperation;
-  constexpr int64_t kMaxUnrolled = 64, kMaxPooled = 99'999;
-  hlo::Window window = op.getWindow();
-  Shape result = shapeOf(op.getResult(0));
-  Layers inputs = c.full(op.getInputs());
-  int64_t taps = product(Shape(ArrayRef(window.sizes))).constantTerm();
-  std::optional<ReduceOperation> kind = kindOf(op);
+static int64_t countTaps(const hlo::Window &window) {
+  return product(Shape(ArrayRef(window.sizes))).constantTerm();
+}
+
+static bool canPool(ReduceOperation kind, const hlo::Window &window) {
+  int64_t taps = countTaps(window);
   // Only an average of 2^n elements gives their sum back, in an order of its
   // own.
-  if (kind && kind != kPROD && inputs[0].isFloat() && taps > 1 &&
-      (kind != kSUM || (llvm::isPowerOf2_64(taps) && taps > kMaxUnrolled)) &&
-      taps <= kMaxPooled && spatialDimensionsOf(window).size() <= 3 &&
-      llvm::all_of(window.windowDilations, [](int64_t d) { return d == 1; }))
-    return startFrom(
-        c, op, each(inputs, [&](Layer x) {
-          if (kind == kSUM)
-            return (pool(x.widen(), PoolingType::kAVERAGE, window, result) *
-                    static_cast<double>(taps))
-                .cast(x.element());
-          return kind == kMAX ? pool(x, PoolingType::kMAX, window, result)
-                              : -pool(-x, PoolingType::kMAX, window, result);
-        }));
+  if (kind == ReduceOperation::kSUM &&
+      (!llvm::isPowerOf2_64(taps) || taps <= kMaxUnrolledTaps))
+    return false;
+  return kind != ReduceOperation::kPROD && taps > 1 && taps <= kMaxPooledTaps &&
+         spatialDimensionsOf(window).size() <= 3 &&
+         llvm::all_of(window.windowDilations, [](int64_t d) { return d == 1; });
+}
 
-  if (!c.require(taps <= kMaxUnrolled,
-                 "no layer pools in this way, and its window is large"))
-    return {};
-  bool widens = kind == kSUM && inputs[0].isFloat();
+static Layer reduceByPooling(Layer x, ReduceOperation kind,
+                             const hlo::Window &window, ArrayRef<Size> result) {
+  if (kind == ReduceOperation::kMAX)
+    return pool(x, PoolingType::kMAX, window, result);
+  if (kind == ReduceOperation::kMIN)
+    return -pool(-x, PoolingType::kMAX, window, result);
+  Layer mean = pool(x.widen(), PoolingType::kAVERAGE, window, result);
+  return (mean * static_cast<double>(countTaps(window))).cast(x.element());
+}
+
+/// Combines a slice of the inputs for each element of the window.
+static Layers reduceTapByTap(Converter &c, hlo::ReduceWindowOp op,
+                             const Layers &inputs) {
+  hlo::Window window = op.getWindow();
+  Shape result = shapeOf(op.getResult(0));
+  bool widens = kindOf(op) == ReduceOperation::kSUM && inputs[0].isFloat();
   Layers totals;
-  for (int64_t tap : llvm::seq(taps)) {
+  for (int64_t tap : llvm::seq(countTaps(window))) {
     Shape starts;
     for (auto [place, dilation] :
          llvm::zip(delinearize(tap, computeSuffixProduct(window.sizes)),
@@ -220,7 +227,23 @@ Layers lower(Converter &c, hlo::ReduceWindowOp op) {
   }
   if (widens)
     totals = each(totals, [&](Layer x) { return x.cast(inputs[0].element()); });
-  return startFrom(c, op, totals);
+  return totals;
+}
+
+Layers lower(Converter &c, hlo::ReduceWindowOp op) {
+  hlo::Window window = op.getWindow();
+  Layers inputs = c.full(op.getInputs());
+  if (std::optional<ReduceOperation> kind = kindOf(op);
+      kind && inputs[0].isFloat() && canPool(*kind, window)) {
+    Layers totals = each(inputs, [&](Layer x) {
+      return reduceByPooling(x, *kind, window, shapeOf(op.getResult(0)));
+    });
+    return startFrom(c, op, totals);
+  }
+  if (!c.require(countTaps(window) <= kMaxUnrolledTaps,
+                 "no layer pools in this way, and its window is large"))
+    return {};
+  return startFrom(c, op, reduceTapByTap(c, op, inputs));
 }
 
 } // namespace plait::tensorrt

@@ -97,8 +97,7 @@ Layers lower(Converter &c, hlo::SortOp op) {
                  "TensorRT has no total order of floats"))
     return {};
   if (keys.isFloat())
-    keys = keys.isNaN().choose(
-        keys.number(std::numeric_limits<double>::infinity()), keys);
+    keys = keys.isNaN().choose(keys.number(kInfinity), keys);
   auto best = TopKOp::create(
       c.b, getTensorType(shape, keys.element()),
       getTensorType(shape, c.b.getI32Type()), keys, shape[axis].constantTerm(),

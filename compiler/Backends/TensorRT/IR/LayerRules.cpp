@@ -20,7 +20,7 @@ Shape gatheredShape(ArrayRef<Size> data, size_t axis, ArrayRef<Size> indices) {
 
 namespace {
 
-/// One method for each layer, which adds to `results`.
+/// Each layer has a `visit`, which checks it and gives its results' shapes.
 class Rules {
 public:
   Rules(Operation *op, Knowledge &knowledge) : op(op), knowledge(knowledge) {}
@@ -44,16 +44,22 @@ private:
                  what, count);
   }
 
+  /// A size that agrees with any other.
   Size unknown() { return Size::symbol("?" + std::to_string(unknowns++)); }
   Shape shape(Value tensor);
+  /// The elements of a shape tensor.
   Shape values(Value tensor);
   void requireAtMost(const Size &a, const Size &b);
+  /// Requires the two to be equal, and gives the one that says more.
   Size unify(const Size &a, const Size &b);
   Shape unify(ArrayRef<Size> a, ArrayRef<Size> b);
   Shape repeat(ArrayRef<Size> a, ArrayRef<Size> b);
+  /// The shape that an operand holds, or without one the result's.
   Shape given(Value optionalShape) {
     return optionalShape ? values(optionalShape) : shape(op->getResult(0));
   }
+  /// The image, with the number of the window's places in each spatial
+  /// dimension.
   Shape slide(Shape image, ArrayRef<Size> window, ArrayRef<int64_t> strides,
               ArrayRef<int64_t> before, ArrayRef<int64_t> after,
               ArrayRef<int64_t> dilations);
@@ -155,11 +161,13 @@ Shape Rules::repeat(ArrayRef<Size> a, ArrayRef<Size> b) {
 }
 
 void Rules::visit(UnaryOp op) {
+  using enum UnaryOperation;
   UnaryOperation kind = op.getUnaryOperation();
   Type element = op.getType().getElementType();
-  check(kind == UnaryOperation::kNOT   ? element.isInteger(1)
-        : kind >= UnaryOperation::kABS ? !element.isInteger(1)
-                                       : element.isFloat(),
+  bool takesIntegers = llvm::is_contained({kABS, kNEG, kSIGN}, kind);
+  check(kind == kNOT    ? element.isInteger(1)
+        : takesIntegers ? !element.isInteger(1)
+                        : element.isFloat(),
         "cannot apply {0} to {1}", stringifyEnum(kind), element);
   give(shape(op.getInput()));
 }
@@ -168,10 +176,11 @@ void Rules::visit(ElementWiseOp op) {
   using enum ElementWiseOperation;
   ElementWiseOperation kind = op.getOperationKind();
   Type element = op.getInput1().getType().getElementType();
-  check(element.isInteger(1) == (kind >= kAND && kind <= kXOR) &&
-            (kind != kPOW || element.isFloat()),
+  bool isLogic = llvm::is_contained({kAND, kOR, kXOR}, kind);
+  check(element.isInteger(1) == isLogic && (kind != kPOW || element.isFloat()),
         "cannot apply {0} to {1}", stringifyEnum(kind), element);
-  Type wanted = kind >= kEQUAL ? IntegerType::get(op.getContext(), 1) : element;
+  Type wanted =
+      isComparison(kind) ? IntegerType::get(op.getContext(), 1) : element;
   check(op.getType().getElementType() == wanted, "must give {0}", wanted);
   give(repeat(shape(op.getInput1()), shape(op.getInput2())));
 }

@@ -21,6 +21,11 @@ inline bool isLayer(mlir::Operation *op) {
   return llvm::isa_and_nonnull<TensorRTDialect>(op->getDialect());
 }
 
+inline bool isComparison(ElementWiseOperation kind) {
+  using enum ElementWiseOperation;
+  return kind == kEQUAL || kind == kGREATER || kind == kLESS;
+}
+
 /// The one value of a constant, through any reshapes, broadcasts and casts that
 /// lose nothing.
 std::optional<double> splatOf(mlir::Value layer);

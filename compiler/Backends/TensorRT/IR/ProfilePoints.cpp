@@ -11,7 +11,7 @@ std::optional<StringRef> findUnbounded(const Size &size, const Ranges &ranges) {
   return std::nullopt;
 }
 
-std::array<int64_t, 3> valuesAtPoints(const Size &size, const Ranges &ranges) {
+Points valuesAtPoints(const Size &size, const Ranges &ranges) {
   auto at = [&](int64_t Interval::*end) {
     return size
         .substitute([&](StringRef name) -> Size {
@@ -23,7 +23,9 @@ std::array<int64_t, 3> valuesAtPoints(const Size &size, const Ranges &ranges) {
 }
 
 bool growsWithSymbols(const Size &size, const Ranges &ranges) {
-  auto isPositive = [&](const Size &x) { return ranges.rangeOf(x).min >= 0; };
+  auto isNonNegative = [&](const Size &x) {
+    return ranges.rangeOf(x).min >= 0;
+  };
   auto grows = [&](const Size::Factor &atom) {
     if (atom->kind == Atom::Kind::Symbol)
       return true;
@@ -36,7 +38,7 @@ bool growsWithSymbols(const Size &size, const Ranges &ranges) {
     return term.coefficient > 0 && llvm::all_of(term.factors, grows) &&
            (term.factors.size() == 1 ||
             llvm::all_of(term.factors, [&](const Size::Factor &atom) {
-              return isPositive(Size(Size::Term{1, {atom}}));
+              return isNonNegative(Size(Size::Term{1, {atom}}));
             }));
   });
 }
@@ -45,10 +47,10 @@ ProfileAttr profileOf(MLIRContext *context, ArrayRef<Size> sizes,
                       const Ranges &ranges) {
   SmallVector<int64_t> least, typical, most;
   for (const Size &size : sizes) {
-    auto [first, middle, last] = valuesAtPoints(size, ranges);
-    least.push_back(std::min({first, middle, last}));
-    typical.push_back(middle);
-    most.push_back(std::max({first, middle, last}));
+    Points points = valuesAtPoints(size, ranges);
+    least.push_back(points.least());
+    typical.push_back(points.typical);
+    most.push_back(points.most());
   }
   auto list = [&](ArrayRef<int64_t> x) {
     return DenseI64ArrayAttr::get(context, x);

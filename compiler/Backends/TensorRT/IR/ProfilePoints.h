@@ -5,7 +5,7 @@
 
 #include "Sizes/SizesDialect.h"
 
-#include <array>
+#include <algorithm>
 
 namespace plait::tensorrt {
 
@@ -13,9 +13,15 @@ namespace plait::tensorrt {
 std::optional<llvm::StringRef> findUnbounded(const Size &size,
                                              const Ranges &ranges);
 
-/// The values of `size` where every symbol is at its smallest, is typical, and
+/// The values of a size where every symbol is at its smallest, is typical, and
 /// is at its largest.
-std::array<int64_t, 3> valuesAtPoints(const Size &size, const Ranges &ranges);
+struct Points {
+  int64_t atSmallest, typical, atLargest;
+
+  int64_t least() const { return std::min({atSmallest, typical, atLargest}); }
+  int64_t most() const { return std::max({atSmallest, typical, atLargest}); }
+};
+Points valuesAtPoints(const Size &size, const Ranges &ranges);
 
 /// Whether it never falls as a symbol grows, so that those points bound it.
 bool growsWithSymbols(const Size &size, const Ranges &ranges);
