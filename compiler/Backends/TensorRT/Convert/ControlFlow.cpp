@@ -1,3 +1,6 @@
+// Loops and branches that go into a network whole. The host runs those that are
+// refused here, and their bodies are partitioned as usual.
+
 #include "Backends/TensorRT/Convert/Converter.h"
 
 using namespace mlir;
@@ -27,9 +30,16 @@ static SmallVector<Value> fill(Converter &c, Region &to, Region &from) {
   return llvm::to_vector_of<Value>(c.full(results));
 }
 
+/// This is broader than the fault that it avoids. The builder is known to fail
+/// on only some such loops, but nothing here tells those from the others.
+static bool updatesSlice(hlo::WhileOp loop) {
+  return loop
+      .walk([](hlo::DynamicUpdateSliceOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 Layers lower(Converter &c, hlo::WhileOp op) {
-  auto stop = [](hlo::DynamicUpdateSliceOp) { return WalkResult::interrupt(); };
-  if (!c.require(!op.walk(stop).wasInterrupted(),
+  if (!c.require(!updatesSlice(op),
                  "TensorRT's builder fails on some loops that update slices"))
     return {};
   auto loop =
@@ -42,11 +52,17 @@ Layers lower(Converter &c, hlo::WhileOp op) {
   return layersOf(c, loop.getResults());
 }
 
-static WalkResult stopAtBuildersFault(Operation *op) {
-  return failure(isa<hlo::ConvolutionOp>(op) ||
-                 llvm::any_of(op->getOperandTypes(), [](Type type) {
-                   return !cast<ShapedType>(type).hasStaticShape();
-                 }));
+/// As broad as `updatesSlice`, for the same reason.
+static bool holdsSymbolicSizeOrConvolution(hlo::CaseOp choice) {
+  auto isStatic = [](Type type) {
+    return cast<ShapedType>(type).hasStaticShape();
+  };
+  return choice
+      .walk([&](Operation *op) -> WalkResult {
+        return failure(isa<hlo::ConvolutionOp>(op) ||
+                       !llvm::all_of(op->getOperandTypes(), isStatic));
+      })
+      .wasInterrupted();
 }
 
 /// Each `if` tests for one branch, and the last takes every other index.
@@ -56,7 +72,7 @@ Layers lower(Converter &c, hlo::CaseOp op) {
     return {};
   if (op.getNumRegions() == 1)
     return c.full(c.convertBlock(op.getRegion(0).front()));
-  if (!c.require(!op.walk(stopAtBuildersFault).wasInterrupted(),
+  if (!c.require(!holdsSymbolicSizeOrConvolution(op),
                  "TensorRT's builder fails on some conditionals that hold "
                  "symbolic sizes or convolutions"))
     return {};
