@@ -13,4 +13,5 @@ target_sources(PlaitCompiler PRIVATE
   Convert/Casts.cpp Convert/ControlFlow.cpp Convert/Converter.cpp Convert/Elementwise.cpp
   Convert/Indexing.cpp Convert/Layer.cpp Convert/Movement.cpp Convert/NaNs.cpp Convert/Obstacles.cpp
   Convert/Products.cpp Convert/Raise.cpp Convert/Reductions.cpp Convert/Rows.cpp
-  Export/GraphBuilder.cpp Export/LayerNames.cpp Export/NetworkWriter.cpp Export/OnnxGraph.cpp)
+  Export/GraphBuilder.cpp Export/LayerNames.cpp Export/NetworkWriter.cpp Export/Nodes.cpp
+  Export/OnnxGraph.cpp)

@@ -34,7 +34,7 @@ LogicalResult checkWeights(func::FuncOp function) {
 LogicalResult checkBounds(func::FuncOp function, const Network &network,
                           const Ranges &ranges) {
   for (const Port &port : network.inputs)
-    for (const Size &size : port.buffer ? port.shape : Shape{port.value})
+    for (const Size &size : port.sizes())
       if (std::optional<StringRef> name = findUnbounded(size, ranges))
         return emitError(function.getLoc())
                << "TensorRT needs an upper bound for the size " << *name
@@ -71,13 +71,11 @@ SmallVector<Type> elementTypesIn(func::FuncOp function) {
   return llvm::to_vector(types);
 }
 
-/// What the runtime reads for each tensor in turn: its shape, or a size's
-/// value.
 Shape sizesToPass(const Network &network) {
   Shape sizes;
   for (const Port &port :
        llvm::concat<const Port>(network.inputs, network.outputs))
-    sizes.append(port.buffer ? port.shape : Shape{port.value});
+    sizes.append(port.sizes());
   return sizes;
 }
 

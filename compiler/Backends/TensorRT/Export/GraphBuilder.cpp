@@ -25,6 +25,13 @@ Name GraphBuilder::add(OnnxNode node, Names outputs) {
   return outputs.front();
 }
 
+Names GraphBuilder::addWithResults(const OnnxNode &node, size_t count) {
+  Names results(count);
+  std::ranges::generate(results, [&] { return freshName(); });
+  add(node, results);
+  return results;
+}
+
 static OnnxNode castOf(const Name &x, Type element) {
   return OnnxNode("Cast", x).setInteger("to",
                                         format::onnxTypeOf(encode(element)));
@@ -65,8 +72,11 @@ void GraphBuilder::declare(OnnxGraph &graph, const Name &name, Type tensor,
           dimensionNames
               .try_emplace(size, "d" + std::to_string(dimensionNames.size()))
               .first->second);
-  (graph.*(isOutput ? &OnnxGraph::addOutput : &OnnxGraph::addInput))(
-      name, encode(getElementTypeOrSelf(tensor)), shape);
+  format::ElementType element = encode(getElementTypeOrSelf(tensor));
+  if (isOutput)
+    graph.addOutput(name, element, shape);
+  else
+    graph.addInput(name, element, shape);
 }
 
 Name GraphBuilder::input(BlockArgument argument) {
@@ -157,8 +167,9 @@ Name GraphBuilder::shape(ArrayRef<Size> sizes) {
     return constant(
         llvm::map_to_vector(sizes, std::mem_fn(&Size::constantTerm)));
   llvm::SaveAndRestore inMain(current, &main);
-  auto parts = llvm::map_to_vector(
-      sizes, [&](const Size &size) { return vectorOf(size, true); });
+  auto parts = llvm::map_to_vector(sizes, [&](const Size &size) {
+    return vectorOf(size, /*isShape=*/true);
+  });
   return add(OnnxNode("Concat", parts).setInteger("axis", 0));
 }
 

@@ -21,6 +21,7 @@ public:
   Name freshName() { return "t" + std::to_string(tensors++); }
   /// Adds a node of `layer` to the current graph, and gives its first output.
   Name add(OnnxNode node, Names outputs = {});
+  Names addWithResults(const OnnxNode &node, size_t count);
   Name cast(const Name &x, mlir::Type element);
   Name constant(mlir::ElementsAttr data);
   Name constant(llvm::ArrayRef<int64_t> integers);

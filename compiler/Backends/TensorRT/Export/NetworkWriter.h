@@ -19,6 +19,9 @@ struct Port {
   Size value = 0;
   /// Whether a shape depends on that value.
   bool isShapeTensor = false;
+
+  /// What the runtime is told at each launch: its shape, or a size's value.
+  Shape sizes() const { return buffer ? shape : Shape{value}; }
 };
 
 struct Network {

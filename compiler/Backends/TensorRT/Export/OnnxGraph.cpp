@@ -39,12 +39,23 @@ constexpr int kType = 20;
 namespace tensor {
 enum : uint8_t { Dimensions = 1, Type = 2, Name = 8, Bytes = 9 };
 } // namespace tensor
+namespace value_info {
+enum : uint8_t { Name = 1, Type };
+} // namespace value_info
+namespace tensor_type {
+enum : uint8_t { Element = 1, Shape };
+} // namespace tensor_type
+namespace dimension {
+enum : uint8_t { Value = 1, Name };
+} // namespace dimension
+/// The one field that is used of a type, and the only one of a shape.
+constexpr int kTensorType = 1, kDimension = 1;
 
 /// The newest that TensorRT 8.6 knows.
 constexpr int kIRVersion = 8, kOperatorSet = 17;
 constexpr llvm::StringLiteral kPluginDomain = "trt.plugins";
 
-void add(Writer &message, int field, StringRef text) {
+void addText(Writer &message, int field, StringRef text) {
   message.add_bytes(field, text.data(), text.size());
 }
 
@@ -52,7 +63,7 @@ void add(Writer &message, int field, StringRef text) {
 void addAttribute(std::string &bytes, StringRef name, int field,
                   llvm::function_ref<void(Writer &)> fill) {
   Writer owner(bytes), message(owner, node::Attribute);
-  add(message, attribute::Name, name);
+  addText(message, attribute::Name, name);
   fill(message);
   // The kinds are numbered as their fields are, but from 1.
   message.add_enum(attribute::kType, field - 1);
@@ -62,19 +73,19 @@ void addValueInfo(std::string &bytes, int field, StringRef name,
                   format::ElementType element,
                   ArrayRef<OnnxGraph::Dimension> shape) {
   Writer owner(bytes), info(owner, field);
-  add(info, 1, name);
+  addText(info, value_info::Name, name);
   // The writer would drop the empty shape of a scalar, which then has any rank.
   std::string dimensions;
   for (const OnnxGraph::Dimension &size : shape) {
-    Writer list(dimensions), dimension(list, 1);
+    Writer list(dimensions), entry(list, kDimension);
     if (const auto *fixed = std::get_if<int64_t>(&size))
-      dimension.add_int64(1, *fixed);
+      entry.add_int64(dimension::Value, *fixed);
     else
-      add(dimension, 2, std::get<std::string>(size));
+      addText(entry, dimension::Name, std::get<std::string>(size));
   }
-  Writer type(info, 2), tensorType(type, 1);
-  tensorType.add_int32(1, format::onnxTypeOf(element));
-  add(tensorType, 2, dimensions);
+  Writer type(info, value_info::Type), tensorType(type, kTensorType);
+  tensorType.add_int32(tensor_type::Element, format::onnxTypeOf(element));
+  addText(tensorType, tensor_type::Shape, dimensions);
 }
 
 } // namespace
@@ -82,8 +93,8 @@ void addValueInfo(std::string &bytes, int field, StringRef name,
 OnnxNode::OnnxNode(StringRef type, ArrayRef<std::string> inputs) {
   Writer message(bytes);
   for (StringRef input : inputs)
-    tensorrt::add(message, node::Input, input);
-  tensorrt::add(message, node::Type, type);
+    addText(message, node::Input, input);
+  addText(message, node::Type, type);
 }
 
 OnnxNode &OnnxNode::setInteger(StringRef name, int64_t value) {
@@ -115,28 +126,26 @@ OnnxNode &OnnxNode::setFloats(StringRef name, ArrayRef<float> values) {
 }
 
 OnnxNode &OnnxNode::setString(StringRef name, StringRef value) {
-  addAttribute(bytes, name, attribute::String, [&](Writer &to) {
-    tensorrt::add(to, attribute::String, value);
-  });
+  addAttribute(bytes, name, attribute::String,
+               [&](Writer &to) { addText(to, attribute::String, value); });
   return *this;
 }
 
 OnnxNode &OnnxNode::setGraph(StringRef name, const OnnxGraph &graph) {
-  addAttribute(bytes, name, attribute::Graph, [&](Writer &to) {
-    tensorrt::add(to, attribute::Graph, graph.bytes);
-  });
+  addAttribute(bytes, name, attribute::Graph,
+               [&](Writer &to) { addText(to, attribute::Graph, graph.bytes); });
   return *this;
 }
 
 OnnxNode &OnnxNode::markAsPlugin() {
   Writer message(bytes);
-  tensorrt::add(message, node::Domain, kPluginDomain);
+  addText(message, node::Domain, kPluginDomain);
   return *this;
 }
 
 OnnxGraph::OnnxGraph(StringRef name) {
   Writer message(bytes);
-  tensorrt::add(message, graph::Name, name);
+  addText(message, graph::Name, name);
 }
 
 void OnnxGraph::addInput(StringRef name, format::ElementType type,
@@ -155,7 +164,7 @@ void OnnxGraph::addConstant(StringRef name, format::ElementType type,
   for (int64_t size : shape)
     message.add_int64(tensor::Dimensions, size);
   message.add_int32(tensor::Type, format::onnxTypeOf(type));
-  tensorrt::add(message, tensor::Name, name);
+  addText(message, tensor::Name, name);
   message.add_bytes(tensor::Bytes, data.data(), data.size());
 }
 
@@ -163,23 +172,23 @@ void OnnxGraph::add(OnnxNode node, StringRef name,
                     ArrayRef<std::string> outputs) {
   Writer message(node.bytes), owner(bytes);
   for (StringRef output : outputs)
-    tensorrt::add(message, node::Output, output);
-  tensorrt::add(message, node::Name, name);
-  tensorrt::add(owner, graph::Node, node.bytes);
+    addText(message, node::Output, output);
+  addText(message, node::Name, name);
+  addText(owner, graph::Node, node.bytes);
 }
 
 std::string OnnxGraph::takeModel() {
   std::string whole;
   Writer message(whole);
   message.add_int64(model::IRVersion, kIRVersion);
-  tensorrt::add(message, model::Producer, "Plait");
+  addText(message, model::Producer, "Plait");
   for (auto [domain, version] :
        {std::pair<StringRef, int>{"", kOperatorSet}, {kPluginDomain, 1}}) {
     Writer set(message, model::OperatorSet);
-    tensorrt::add(set, operator_set::Domain, domain);
+    addText(set, operator_set::Domain, domain);
     set.add_int64(operator_set::Version, version);
   }
-  tensorrt::add(message, model::Graph, std::exchange(bytes, {}));
+  addText(message, model::Graph, std::exchange(bytes, {}));
   return whole;
 }
 
