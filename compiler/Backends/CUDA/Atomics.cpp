@@ -32,8 +32,10 @@ static void exchange(Elements &elements, ScatterOp op, Value address,
                      Number update) {
   ImplicitLocOpBuilder &b = update.builder();
   Type bits = b.getIntegerType(update.bits());
-  Value first = LLVM::LoadOp::create(b, bits, address, update.bits() / 8, false,
-                                     false, false, false, kRelaxed, kScope);
+  Value first = LLVM::LoadOp::create(
+      b, bits, address, /*alignment=*/update.bits() / 8,
+      /*isVolatile=*/false, /*isNonTemporal=*/false, /*isInvariant=*/false,
+      /*isInvariantGroup=*/false, kRelaxed, kScope);
   scf::WhileOp::create(
       b, bits, first,
       [&](OpBuilder &, Location, ValueRange seen) {
@@ -75,11 +77,14 @@ void updateAtomically(Elements &elements, ScatterOp op, Value address,
   // large they would be rounded away, and the sum cannot be one.
   constexpr double kLarge = 0x1p-100;
   Number isTiny = update.apply<math::AbsFOp>() < kLarge;
-  for (bool tiny : {false, true})
-    elements.nest().when(tiny ? isTiny : isTiny ^ 1, {}, [&] {
-      tiny ? exchange(elements, op, address, update) : add();
-      return Values();
-    });
+  elements.nest().when(isTiny ^ 1, {}, [&] {
+    add();
+    return Values();
+  });
+  elements.nest().when(isTiny, {}, [&] {
+    exchange(elements, op, address, update);
+    return Values();
+  });
 }
 
 void raiseAtomically(Value address, Number value) {

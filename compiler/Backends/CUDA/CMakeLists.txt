@@ -5,8 +5,8 @@ plait_tablegen(CUDA.td
   Passes.h.inc "-gen-pass-decls -name=CUDA")
 target_sources(PlaitCompiler PRIVATE
   Atomics.cpp CUDA.cpp Compile.cpp ExpandLibraries.cpp Generate.cpp Launcher.cpp Libraries.cpp
-  LoopKernel.cpp MathLibrary.cpp ScanKernel.cpp ScatterKernel.cpp SortKernel.cpp Threads.cpp
-  TransposeKernel.cpp)
+  LoopKernel.cpp MathLibrary.cpp ReserveScratch.cpp ScanKernel.cpp ScatterKernel.cpp SortKernel.cpp
+  Threads.cpp TransposeKernel.cpp)
 
 # What the CPU asks of the C library, a GPU gets from LLVM's libclc.
 find_file(LIBCLC clc/nvptx64--.bc PATH_SUFFIXES lib REQUIRED)

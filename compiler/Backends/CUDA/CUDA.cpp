@@ -53,8 +53,10 @@ void BackendAttr::addRewrites(RewritePatternSet &patterns) const {
 }
 
 double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
+  // In a nanosecond.
+  constexpr double kOperations = 1000, kMultiplyAdds = 10'000;
   kernels::Work work = kernels::workOf(op, ranges);
-  return work.operations / 1000 + work.multiplyAdds / 10'000;
+  return work.operations / kOperations + work.multiplyAdds / kMultiplyAdds;
 }
 
 double BackendAttr::getOverhead(Operation *op, const Ranges &ranges) const {

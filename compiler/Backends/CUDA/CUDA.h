@@ -1,3 +1,5 @@
+// The CUDA backend and its passes, each of which has a file in this folder.
+
 #pragma once
 
 #include "Plan/IR/BackendEntry.h"

@@ -14,26 +14,35 @@ namespace plait::cuda {
 namespace {
 
 Value defineProduct(ImplicitLocOpBuilder &b, LibraryCallOp call) {
-  ArrayRef<int64_t> options = call.getOptions();
-  auto roles =
-      DotDimensionNumbersAttr::get(b.getContext(), {int64_t{0}}, {int64_t{0}},
-                                   options[1] ? 1 : 2, options[2] ? 2 : 1);
-  return DotGeneralOp::create(b, call.getType(0), call.getOperand(0),
-                              call.getOperand(1), roles, nullptr, nullptr);
+  constexpr int64_t kBatch = 0, kRows = 1, kColumns = 2;
+  bool isLeftTransposed = call.getOptions()[1];
+  bool isRightTransposed = call.getOptions()[2];
+  auto roles = DotDimensionNumbersAttr::get(
+      b.getContext(), kBatch, kBatch, isLeftTransposed ? kRows : kColumns,
+      isRightTransposed ? kColumns : kRows);
+  return DotGeneralOp::create(
+      b, call.getType(0), call.getOperand(0), call.getOperand(1), roles,
+      /*precision_config=*/nullptr, /*algorithm=*/nullptr);
 }
 
 Value defineConvolution(ImplicitLocOpBuilder &b, LibraryCallOp call) {
   ArrayRef<int64_t> options = call.getOptions();
-  auto padding = DenseIntElementsAttr::get(
+  int64_t groups = options[1];
+  ArrayRef<int64_t> padding = options.slice(2, 2),
+                    strides = options.slice(4, 2),
+                    dilations = options.slice(6, 2);
+  auto edges = DenseIntElementsAttr::get(
       RankedTensorType::get({2, 2}, b.getI64Type()),
-      {options[2], options[2], options[3], options[3]});
+      {padding[0], padding[0], padding[1], padding[1]});
+  // [b, 0, 1, f]x[o, 0, 1, i]->[b, 0, 1, f]
   auto roles = ConvDimensionNumbersAttr::get(b.getContext(), 0, 3, {1, 2}, 3, 0,
                                              {1, 2}, 0, 3, {1, 2});
   return ConvolutionOp::create(
       b, call.getType(0), call.getOperand(0), call.getOperand(1),
-      b.getDenseI64ArrayAttr(options.slice(4, 2)), padding, nullptr,
-      b.getDenseI64ArrayAttr(options.slice(6, 2)), nullptr, roles, options[1],
-      1, nullptr);
+      b.getDenseI64ArrayAttr(strides), edges, /*lhs_dilation=*/nullptr,
+      b.getDenseI64ArrayAttr(dilations), /*window_reversal=*/nullptr, roles,
+      groups,
+      /*batch_group_count=*/1, /*precision_config=*/nullptr);
 }
 
 struct ExpandLibrariesPass

@@ -9,23 +9,9 @@ using namespace plait::kernels;
 namespace plait::cuda {
 
 #define GEN_PASS_DEF_GENERATEPASS
-#define GEN_PASS_DEF_RESERVESCRATCHPASS
 #include "Backends/CUDA/Passes.h.inc"
 
 namespace {
-
-struct ReserveScratchPass : impl::ReserveScratchPassBase<ReserveScratchPass> {
-  void runOnOperation() override {
-    getOperation().walk([&](Operation *op) {
-      TypeSwitch<Operation *>(op).Case<stablehlo::ScatterOp, stablehlo::SortOp>(
-          [&](auto root) {
-            op->getParentOp()->setAttr(
-                plan::kScratch,
-                SizeAttr::get(&getContext(), scratchBytesOf(root)));
-          });
-    });
-  }
-};
 
 void emitKernel(Launcher &launcher) {
   Operation *root = rootOf(launcher.kernel);

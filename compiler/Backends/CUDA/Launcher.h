@@ -37,7 +37,7 @@ public:
   /// Both at once.
   void run(const Size &tasks, int64_t teamSize,
            llvm::function_ref<void(Task &)> body) {
-    launch(define(teamSize, 0, tasks, body), tasks);
+    launch(define(teamSize, /*parameters=*/0, tasks, body), tasks);
   }
 
   mlir::func::FuncOp kernel;

@@ -19,6 +19,8 @@ using Dimensions = SmallVector<int64_t>;
 
 /// For one matrix of a batch. With less, a kernel that fuses is quicker.
 constexpr int64_t kMinMultiplyAdds = 8192, kMinDepth = 8;
+/// The batch, the rows, the columns and the features.
+constexpr int64_t kImageRank = 4;
 
 template <typename... Lists>
 Dimensions join(const Lists &...lists) {
@@ -92,21 +94,6 @@ std::pair<Tensor, bool> asMatrices(Tensor operand, ArrayRef<int64_t> batch,
       isTransposed};
 }
 
-/// Where a size has no bound, its typical value decides.
-static bool fitsCudnn(ConvolutionOp op, const Ranges &ranges) {
-  auto fits = [&](const Size &size) {
-    int64_t most = ranges.rangeOf(size).max;
-    return (most == Interval::kInfinity ? ranges.typicalOf(size) : most) <=
-           INT32_MAX;
-  };
-  stablehlo::Window window = op.getWindow();
-  return fits(product(shapeOf(op.getResult()))) &&
-         fits(product(shapeOf(op.getLhs()))) &&
-         llvm::all_of(llvm::concat<int64_t>(window.strides, window.padLow,
-                                            window.windowDilations),
-                      fits);
-}
-
 struct MultiplyByLibrary : OpRewritePattern<DotGeneralOp> {
   using OpRewritePattern::OpRewritePattern;
 
@@ -140,15 +127,19 @@ struct MultiplyByLibrary : OpRewritePattern<DotGeneralOp> {
   }
 };
 
+Dimensions inputOrderOf(ConvDimensionNumbersAttr roles) {
+  return join(Dimensions{roles.getInputBatchDimension()},
+              roles.getInputSpatialDimensions(),
+              Dimensions{roles.getInputFeatureDimension()});
+}
+
 /// A convolution's tensors with their features last, and the way back.
 struct FeaturesLast {
   FeaturesLast(ImplicitLocOpBuilder &b, ConvolutionOp op)
       : input(Tensor(b, op.getLhs()).convert(op.getType().getElementType())),
         filter(Tensor(b, op.getRhs()).convert(op.getType().getElementType())) {
     ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
-    input = input.transpose(join(Dimensions{roles.getInputBatchDimension()},
-                                 roles.getInputSpatialDimensions(),
-                                 Dimensions{roles.getInputFeatureDimension()}));
+    input = input.transpose(inputOrderOf(roles));
     filter = filter.transpose(
         join(Dimensions{roles.getKernelOutputFeatureDimension()},
              roles.getKernelSpatialDimensions(),
@@ -196,6 +187,18 @@ struct ConvolveAsProduct : OpRewritePattern<ConvolutionOp> {
   }
 };
 
+/// A signal is an image of one row.
+Shape asImage(Shape shape) {
+  if (std::ssize(shape) < kImageRank)
+    shape.insert(shape.begin() + 1, 1);
+  return shape;
+}
+
+/// A number for the rows and one for the columns.
+Dimensions asPair(ArrayRef<int64_t> spatial, int64_t forOneRow) {
+  return {spatial.size() == 1 ? forOneRow : spatial.front(), spatial.back()};
+}
+
 struct ConvolveByLibrary : OpRewritePattern<ConvolutionOp> {
   using OpRewritePattern::OpRewritePattern;
 
@@ -218,11 +221,9 @@ struct ConvolveByLibrary : OpRewritePattern<ConvolutionOp> {
           return !shapeOf(pad.getOperand())[d].constant().value_or(0);
         }))
       return none;
-    input =
-        Tensor(input.builder(), pad.getOperand())
-            .convert(input.element())
-            .transpose(join(Dimensions{roles.getInputBatchDimension()}, spatial,
-                            Dimensions{roles.getInputFeatureDimension()}));
+    input = Tensor(input.builder(), pad.getOperand())
+                .convert(input.element())
+                .transpose(inputOrderOf(roles));
     return padding;
   }
 
@@ -235,27 +236,47 @@ struct ConvolveByLibrary : OpRewritePattern<ConvolutionOp> {
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     FeaturesLast tensors(b, op);
     Dimensions padding = absorbPadding(op, tensors.input);
-    // A signal is an image of one row.
-    auto asImage = [](auto list, int64_t place, int64_t length,
-                      int64_t filler) {
-      if (std::ssize(list) < length)
-        list.insert(list.begin() + place, filler);
-      return list;
-    };
-    auto image = [&](Tensor x) {
-      return x.reshape(asImage(x.shape(), 1, 4, 1));
-    };
-    Tensor input = image(tensors.input), filter = image(tensors.filter);
+    Tensor input = tensors.input.reshape(asImage(tensors.input.shape()));
+    Tensor filter = tensors.filter.reshape(asImage(tensors.filter.shape()));
     Value result = callLibrary(
-        b, kConvolve, asImage(tensors.output, 1, 4, 1), input, filter,
+        b, kConvolve, asImage(tensors.output), input, filter,
         join(Dimensions{llvm::to_underlying(*arithmetic),
                         static_cast<int64_t>(op.getFeatureGroupCount())},
-             asImage(padding, 0, 2, 0), asImage(window.strides, 0, 2, 1),
-             asImage(window.windowDilations, 0, 2, 1)));
+             asPair(padding, 0), asPair(window.strides, 1),
+             asPair(window.windowDilations, 1)));
     rewriter.replaceOp(op, tensors.restore(result));
     return success();
   }
 };
+
+/// cuDNN counts elements in 32 bits. Where a size has no bound, its typical
+/// value decides.
+bool fitsCudnn(ConvolutionOp op, const Ranges &ranges) {
+  auto fits = [&](const Size &size) {
+    int64_t most = ranges.rangeOf(size).max;
+    return (most == Interval::kInfinity ? ranges.typicalOf(size) : most) <=
+           INT32_MAX;
+  };
+  Window window = op.getWindow();
+  return fits(product(shapeOf(op.getResult()))) &&
+         fits(product(shapeOf(op.getLhs()))) &&
+         llvm::all_of(llvm::concat<int64_t>(window.strides, window.padLow,
+                                            window.windowDilations),
+                      fits);
+}
+
+bool suitsCudnn(ConvolutionOp op, const Ranges &ranges) {
+  Shape taps = kernels::reducedExtents(op);
+  // A depthwise one is bound by memory, and better fused.
+  if (op.getFeatureGroupCount() != 1 && taps.back() == 1)
+    return false;
+  // With the features last, cuDNN lacks some forms of f64.
+  if (arithmeticOf(op) == Arithmetic::F64)
+    return false;
+  bool mayHaveEmptyFilter = ranges.rangeOf(product(taps)).min == 0;
+  return op.getBatchGroupCount() == 1 && op.getType().getRank() <= kImageRank &&
+         !mayHaveEmptyFilter && fitsCudnn(op, ranges);
+}
 
 } // namespace
 
@@ -263,23 +284,14 @@ bool suitsLibrary(Operation *op, const Ranges &ranges) {
   if (!isa<ConvolutionOp, DotGeneralOp>(op) || !arithmeticOf(op) ||
       !keepsOperands(op))
     return false;
+  if (auto convolution = dyn_cast<ConvolutionOp>(op);
+      convolution && !suitsCudnn(convolution, ranges))
+    return false;
   Shape result = shapeOf(op->getResult(0));
   Size depth = product(kernels::reducedExtents(op));
   size_t batches = 0;
-  if (auto dot = dyn_cast<DotGeneralOp>(op)) {
+  if (auto dot = dyn_cast<DotGeneralOp>(op))
     batches = dot.getDotDimensionNumbers().getLhsBatchingDimensions().size();
-  } else if (auto convolution = cast<ConvolutionOp>(op);
-             convolution.getBatchGroupCount() != 1 || result.size() > 4 ||
-             // With the features last, cuDNN lacks some forms of f64.
-             arithmeticOf(op) == Arithmetic::F64 ||
-             // cuDNN counts elements in 32 bits, and takes no empty filter.
-             ranges.rangeOf(depth).min == 0 ||
-             !fitsCudnn(convolution, ranges) ||
-             // A depthwise one is bound by memory, and better fused.
-             (convolution.getFeatureGroupCount() != 1 &&
-              kernels::reducedExtents(op).back() == 1)) {
-    return false;
-  }
   // A vector times a vector is a reduction.
   int64_t elements =
       ranges.typicalOf(product(ArrayRef(result).drop_front(batches)));

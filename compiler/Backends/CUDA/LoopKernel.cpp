@@ -16,6 +16,11 @@ namespace {
 
 /// About as many threads as keep a GPU's memory busy.
 constexpr int64_t kManyThreads = 16'384;
+/// The most elements that a warp takes, if there are tasks for many warps.
+constexpr int64_t kMostPerWarp = 4 * kBlock;
+/// A slice has at least so many elements, and so many for each term of the
+/// longest reduction that it repeats.
+constexpr int64_t kLeastSlice = 16 * kBlock, kSlicePerTerm = 4;
 
 struct Schedule {
   /// The leading dimensions number the tasks, the team walks through those up
@@ -40,6 +45,12 @@ bool reducesRows(Operation *op) {
          hasLast(dot.getDotDimensionNumbers().getLhsContractingDimensions(),
                  0) &&
          hasLast(dot.getDotDimensionNumbers().getRhsContractingDimensions(), 1);
+}
+
+bool overwritesArgument(func::FuncOp kernel) {
+  return llvm::any_of(llvm::seq(kernel.getNumResults()), [&](unsigned result) {
+    return kernel.getResultAttr(result, plan::kOverwrites);
+  });
 }
 
 Schedule chooseSchedule(func::FuncOp kernel, const Ranges &ranges) {
@@ -81,16 +92,12 @@ Schedule chooseSchedule(func::FuncOp kernel, const Ranges &ranges) {
   if (longest == 0 || (schedule.taskDimensions == rank && !isAlongRows &&
                        tasks >= kManyThreads))
     return schedule;
-  bool suitsWarp =
-      width < kBlock || (width <= 4 * kBlock && tasks >= kManyThreads / kWarp);
+  bool suitsWarp = width < kBlock ||
+                   (width <= kMostPerWarp && tasks >= kManyThreads / kWarp);
   schedule.teamSize = suitsWarp ? kWarp : kBlock;
   // In place, one team would overwrite the terms that another has yet to read.
-  bool overwrites =
-      llvm::any_of(llvm::seq(kernel.getNumResults()), [&](unsigned result) {
-        return kernel.getResultAttr(result, plan::kOverwrites);
-      });
-  if (int64_t slice = std::max(16 * kBlock, 4 * longest);
-      width > 2 * slice && !overwrites)
+  if (int64_t slice = std::max(kLeastSlice, kSlicePerTerm * longest);
+      width > 2 * slice && !overwritesArgument(kernel))
     schedule.slice = slice;
   return schedule;
 }

@@ -38,15 +38,18 @@ static SmallVector<int64_t> dimensionsOfConflict(ScatterOp op) {
   return otherDimensions(rank, apart);
 }
 
+/// The most updates that may land on one element.
+static Size countRivals(ScatterOp op) {
+  return product(pick(domainOf(op), dimensionsOfConflict(op)));
+}
+
 /// A few updates take their turns sooner than an election is held.
 static bool holdsElection(ScatterOp op) {
   constexpr int64_t kFewUpdates = 16;
   Block &body = op.getUpdateComputation().front();
   return llvm::equal(body.getTerminator()->getOperands(),
                      body.getArguments().drop_front(op.getNumResults())) &&
-         !rangesOf(op).provesAtMost(
-             product(pick(domainOf(op), dimensionsOfConflict(op))),
-             kFewUpdates);
+         !rangesOf(op).provesAtMost(countRivals(op), kFewUpdates);
 }
 
 static bool isAtomic(ScatterOp op) {
@@ -54,9 +57,7 @@ static bool isAtomic(ScatterOp op) {
 }
 
 Size serialStepsOf(ScatterOp op) {
-  return isAtomic(op) || holdsElection(op)
-             ? 1
-             : product(pick(domainOf(op), dimensionsOfConflict(op)));
+  return isAtomic(op) || holdsElection(op) ? 1 : countRivals(op);
 }
 
 static Type ballotTypeOf(ScatterOp op) {

@@ -22,6 +22,18 @@ namespace {
 constexpr int64_t kWidestLocalStep = 10, kPairs = 1 << kWidestLocalStep;
 constexpr int64_t kMaxStages = 64;
 
+/// What a launch of the steps is told.
+enum Parameter : uint8_t {
+  /// In the whole network.
+  Stages,
+  FirstStage,
+  LastStage,
+  /// Of the steps to run in each of those stages.
+  WidestStep,
+  NarrowestStep,
+  ParameterCount
+};
+
 Type positionTypeOf(SortOp op) { return positionTypeFor(op, Rows(op).length); }
 
 class Network {
@@ -32,13 +44,12 @@ public:
         positions{task.elements.scratch().address, positionTypeOf(op)} {}
 
   void copyInputs();
-  /// Takes the number of stages in all, the first and the last to run, and the
-  /// widest and the narrowest of their steps.
   void runSteps();
 
 private:
   Number valueOf(const Size &size) { return {b, nest.valueOf(size)}; }
-  Number parameter(size_t number) { return {b, task.parameters[number]}; }
+  Number parameter(Parameter which) { return {b, task.parameters[which]}; }
+  void runStep(const Size &stage, const Size &step);
   void visitPair(Number pair, Number stage, Number step);
   void order(const Index &low, const Index &high);
 
@@ -94,7 +105,7 @@ void Network::order(const Index &low, const Index &high) {
 }
 
 void Network::visitPair(Number pair, Number stage, Number step) {
-  Number one = pair.constant(1), bitsInRow = parameter(0) - 1;
+  Number one = pair.constant(1), bitsInRow = parameter(Stages) - 1;
   Number row = pair >> bitsInRow, own = pair - (row << bitsInRow);
   Number distance = one << step, offset = own & (distance - 1);
   Number low = (own - offset) * 2 + offset;
@@ -110,28 +121,29 @@ void Network::visitPair(Number pair, Number stage, Number step) {
   });
 }
 
+void Network::runStep(const Size &stage, const Size &step) {
+  nest.loopOverTeam(kPairs, {}, [&](const Size &pair, const Values &) {
+    Number number = valueOf(task.number * kPairs + pair), own = valueOf(stage);
+    visitPair(number, own, valueOf(step));
+    return Values();
+  });
+  task.threads.synchronize();
+}
+
 void Network::runSteps() {
-  auto bound = [&](size_t number) {
-    return nest.bind(parameter(number), kMaxStages);
+  auto bound = [&](Parameter which) {
+    return nest.bind(parameter(which), kMaxStages);
   };
-  Size first = bound(1), last = bound(2), widest = bound(3),
-       narrowest = bound(4);
+  Size first = bound(FirstStage), last = bound(LastStage),
+       widest = bound(WidestStep), narrowest = bound(NarrowestStep);
   nest.loop(kMaxStages, {first, last + 1}, {},
             [&](const Size &stage, const Values &) {
               Size top = min(stage - 1, widest);
-              return nest.loop(
-                  kMaxStages, {0, top - narrowest + 1}, {},
-                  [&](const Size &done, const Values &) {
-                    nest.loopOverTeam(
-                        kPairs, {}, [&](const Size &pair, const Values &) {
-                          Number number = valueOf(task.number * kPairs + pair),
-                                 own = valueOf(stage);
-                          visitPair(number, own, valueOf(top - done));
-                          return Values();
-                        });
-                    task.threads.synchronize();
-                    return Values();
-                  });
+              return nest.loop(kMaxStages, {0, top - narrowest + 1}, {},
+                               [&](const Size &done, const Values &) {
+                                 runStep(stage, top - done);
+                                 return Values();
+                               });
             });
 }
 
@@ -148,7 +160,7 @@ void emitSortKernel(Launcher &launcher, SortOp op) {
                [&](Task &task) { Network(task, op).copyInputs(); });
   // A row has fewer pairs than elements.
   Launcher::Function steps =
-      launcher.define(kBlock, /*parameters=*/5, elements,
+      launcher.define(kBlock, ParameterCount, elements,
                       [&](Task &task) { Network(task, op).runSteps(); });
 
   LoopNest &nest = launcher.nest;
