@@ -8,6 +8,7 @@
 #include "modules/cuda/Functions.h"
 #include "modules/cuda/Plans.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace plait::runtime::cuda {
@@ -34,44 +35,70 @@ void set(auto &setter, const auto &object, Code attribute, T value) {
   setter(object.get(), attribute, &value, sizeof(value));
 }
 
-/// `shape` is the batch, the rows and the columns.
-Layout describe(const int64_t *shape, Code element) {
+/// The shape of a stack of matrices, as they lie in memory.
+struct Stack {
+  int64_t batch, rows, columns;
+
+  int64_t stride() const { return rows * columns; }
+  std::string str() const { return join(std::array{batch, rows, columns}); }
+  auto operator<=>(const Stack &) const = default;
+};
+
+struct Problem {
+  Stack lhs, rhs, result;
+  Arithmetic arithmetic;
+  bool isLeftTransposed, isRightTransposed;
+
+  const Types &types() const { return kTypes[static_cast<size_t>(arithmetic)]; }
+  auto operator<=>(const Problem &) const = default;
+};
+
+/// The options are the arithmetic, and whether each operand is transposed.
+Problem readProblem(const int64_t *shapes, const int64_t *options) {
+  return {.lhs = {shapes[0], shapes[1], shapes[2]},
+          .rhs = {shapes[3], shapes[4], shapes[5]},
+          .result = {shapes[6], shapes[7], shapes[8]},
+          .arithmetic = static_cast<Arithmetic>(options[0]),
+          .isLeftTransposed = options[1] != 0,
+          .isRightTransposed = options[2] != 0};
+}
+
+Layout describe(const Stack &stack, Code element) {
   Layout layout = create<cublasLtMatrixLayoutDestroy>(
-      cublasLtMatrixLayoutCreate, element, shape[2], shape[1], shape[2]);
+      cublasLtMatrixLayoutCreate, element, stack.columns, stack.rows,
+      stack.columns);
   set(cublasLtMatrixLayoutSetAttribute, layout,
-      CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(shape[0]));
+      CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(stack.batch));
   set(cublasLtMatrixLayoutSetAttribute, layout,
-      CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, shape[1] * shape[2]);
+      CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, stack.stride());
   return layout;
 }
 
 struct Plan {
-  Plan(const int64_t *shapes, const int64_t *options, void *handle);
-  void chooseAlgorithm(void *handle, std::span<const int64_t> shapes,
-                       size_t bytes);
+  Plan(const Problem &problem, void *handle);
+  void chooseAlgorithm(const Problem &problem, void *handle);
 
   Layout lhs, rhs, result;
   Owned<cublasLtMatmulDescDestroy> operation;
   cublasLtMatmulHeuristicResult_t choice = {};
 };
 
-Plan::Plan(const int64_t *shapes, const int64_t *options, void *handle) {
-  const Types &types = kTypes[options[0]];
-  lhs = describe(shapes, types.element);
-  rhs = describe(shapes + 3, types.element);
-  result = describe(shapes + 6, types.element);
+Plan::Plan(const Problem &problem, void *handle) {
+  const Types &types = problem.types();
+  lhs = describe(problem.lhs, types.element);
+  rhs = describe(problem.rhs, types.element);
+  result = describe(problem.result, types.element);
   operation = create<cublasLtMatmulDescDestroy>(cublasLtMatmulDescCreate,
                                                 types.computation, types.scale);
   for (auto [attribute, isTransposed] :
-       {std::pair(CUBLASLT_MATMUL_DESC_TRANSB, options[1]),
-        std::pair(CUBLASLT_MATMUL_DESC_TRANSA, options[2])})
+       {std::pair(CUBLASLT_MATMUL_DESC_TRANSB, problem.isLeftTransposed),
+        std::pair(CUBLASLT_MATMUL_DESC_TRANSA, problem.isRightTransposed)})
     set<int32_t>(cublasLtMatmulDescSetAttribute, operation, attribute,
                  isTransposed ? CUBLAS_OP_T : CUBLAS_OP_N);
-  chooseAlgorithm(handle, {shapes, 9}, types.bytes);
+  chooseAlgorithm(problem, handle);
 }
 
-void Plan::chooseAlgorithm(void *handle, std::span<const int64_t> shapes,
-                           size_t bytes) {
+void Plan::chooseAlgorithm(const Problem &problem, void *handle) {
   auto wishes =
       create<cublasLtMatmulPreferenceDestroy>(cublasLtMatmulPreferenceCreate);
   auto &setter = cublasLtMatmulPreferenceSetAttribute;
@@ -80,63 +107,62 @@ void Plan::chooseAlgorithm(void *handle, std::span<const int64_t> shapes,
   // Partial sums are not rounded to a narrow result's type.
   set<uint32_t>(setter, wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                 CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
-  for (auto [attribute, first] :
-       {std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 0),
-        std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 3),
-        std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 6),
-        std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 6)})
-    set<uint32_t>(setter, wishes, attribute,
-                  std::gcd(kDeviceAlignment, shapes[first + 2] * bytes));
+  for (auto [attribute, stack] :
+       {std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, problem.lhs),
+        std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, problem.rhs),
+        std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, problem.result),
+        std::pair(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, problem.result)})
+    set<uint32_t>(
+        setter, wishes, attribute,
+        std::gcd(kDeviceAlignment, stack.columns * problem.types().bytes));
   int found = 0;
   cublasLtMatmulAlgoGetHeuristic(handle, operation.get(), rhs.get(), lhs.get(),
                                  result.get(), result.get(), wishes.get(), 1,
                                  &choice, &found);
   if (found == 0)
     fail(PLAIT_EXECUTION_FAILED, "cuBLASLt has no way to multiply [",
-         join(shapes.first(3)), "] by [", join(shapes.subspan(3, 3)), "]");
+         problem.lhs.str(), "] by [", problem.rhs.str(), "]");
 }
 
-struct Products {
-  Owned<cublasLtDestroy> handle = create<cublasLtDestroy>(cublasLtCreate);
-  Plans<Plan, 9, 3> plans;
-};
+using Products = Plans<Problem, Plan, cublasLtCreate, cublasLtDestroy>;
 
-/// Takes two stacks of matrices. The options are the arithmetic, and whether
-/// each is transposed.
+/// Multiplies `count` matrices of each stack, from the `first` on.
+void enqueuePart(Queue &queue, Problem problem, void *const *buffers,
+                 int64_t first, int64_t count) {
+  auto start = [&](void *buffer, const Stack &stack) {
+    return static_cast<std::byte *>(buffer) +
+           first * stack.stride() * problem.types().bytes;
+  };
+  void *lhs = start(buffers[0], problem.lhs);
+  void *rhs = start(buffers[1], problem.rhs);
+  void *result = start(buffers[2], problem.result);
+  problem.lhs.batch = problem.rhs.batch = problem.result.batch = count;
+  Products &products = Products::in(queue.products);
+  const Plan &plan = products.find(problem);
+  cublasLtMatmul(
+      products.handle(), plan.operation.get(), scaleFor<1>(problem.arithmetic),
+      rhs, plan.rhs.get(), lhs, plan.lhs.get(), scaleFor<0>(problem.arithmetic),
+      result, plan.result.get(), result, plan.result.get(), &plan.choice.algo,
+      queue.workspace(), Queue::kWorkspaceBytes, queue.stream());
+}
+
 int32_t multiply(format::CallContext *context, void *const *buffers,
                  const int64_t *shapes, const int64_t *options) {
   return statusOf(context, [&] {
     Queue &queue = static_cast<ModuleContext *>(context)->device->queue;
-    size_t elements = shapes[6] * shapes[7] * shapes[8];
+    Problem problem = readProblem(shapes, options);
+    int64_t batch = problem.result.batch;
+    size_t elements = batch * problem.result.stride();
     if (elements == 0)
       return;
-    if (shapes[1] * shapes[2] == 0)
-      return cuMemsetD8Async(buffers[2], 0, elements * kTypes[options[0]].bytes,
+    if (problem.lhs.stride() == 0)
+      return cuMemsetD8Async(buffers[2], 0, elements * problem.types().bytes,
                              queue.stream());
-    if (!queue.products)
-      queue.products = std::make_shared<Products>();
-    auto &[handle, plans] = *static_cast<Products *>(queue.products.get());
-    auto arithmetic = static_cast<Arithmetic>(options[0]);
     // The batch is a dimension of a grid, which has at most 65,535 blocks.
     constexpr int64_t kMostMatrices = 63 << 10;
-    for (int64_t first = 0; first < shapes[0]; first += kMostMatrices) {
-      std::array<int64_t, 9> part;
-      std::array<std::byte *, 3> starts;
-      std::copy_n(shapes, part.size(), part.begin());
-      for (size_t tensor = 0; tensor < starts.size(); ++tensor) {
-        int64_t *shape = &part[3 * tensor];
-        shape[0] = std::min(shape[0] - first, kMostMatrices);
-        starts[tensor] = static_cast<std::byte *>(buffers[tensor]) +
-                         first * shape[1] * shape[2] * kTypes[options[0]].bytes;
-      }
-      const Plan &plan = plans.find(part.data(), options, handle.get());
-      cublasLtMatmul(handle.get(), plan.operation.get(),
-                     scaleFor<1>(arithmetic), starts[1], plan.rhs.get(),
-                     starts[0], plan.lhs.get(), scaleFor<0>(arithmetic),
-                     starts[2], plan.result.get(), starts[2], plan.result.get(),
-                     &plan.choice.algo, queue.workspace(),
-                     Queue::kWorkspaceBytes, queue.stream());
-    }
+    for (int64_t first = 0; first < batch; first += kMostMatrices)
+      enqueuePart(queue, problem, buffers, first,
+                  std::min(batch - first, kMostMatrices));
   });
 }
 

@@ -5,6 +5,8 @@
 #include "modules/cuda/Functions.h"
 #include "modules/cuda/Plans.h"
 
+#include <array>
+
 namespace plait::runtime::cuda {
 namespace {
 
@@ -23,23 +25,51 @@ constexpr Types kTypes[] = {
     {CUDNN_DATA_HALF, CUDNN_DATA_FLOAT, CUDNN_TENSOR_OP_MATH},
     {CUDNN_DATA_BFLOAT16, CUDNN_DATA_FLOAT, CUDNN_TENSOR_OP_MATH}};
 
-int64_t countElements(const int64_t *shape) {
-  return shape[0] * shape[1] * shape[2] * shape[3];
+/// The shape of images or of filters, with their features last.
+struct Images {
+  int64_t count, rows, columns, features;
+
+  int64_t elements() const { return count * rows * columns * features; }
+  auto operator<=>(const Images &) const = default;
+};
+
+struct Problem {
+  Images input, filter, result;
+  Arithmetic arithmetic;
+  int groups;
+  /// Along the rows, and along the columns.
+  std::array<int, 2> padding, strides, dilations;
+
+  auto operator<=>(const Problem &) const = default;
+};
+
+/// The options are the other fields, in order.
+Problem readProblem(const int64_t *shapes, const int64_t *options) {
+  auto option = [&](int number) { return static_cast<int>(options[number]); };
+  return {.input = {shapes[0], shapes[1], shapes[2], shapes[3]},
+          .filter = {shapes[4], shapes[5], shapes[6], shapes[7]},
+          .result = {shapes[8], shapes[9], shapes[10], shapes[11]},
+          .arithmetic = static_cast<Arithmetic>(options[0]),
+          .groups = option(1),
+          .padding = {option(2), option(3)},
+          .strides = {option(4), option(5)},
+          .dilations = {option(6), option(7)}};
 }
 
-/// cuDNN lists the features second, wherever they lie.
+/// cuDNN lists the features second, wherever they lie. A tensor's setter takes
+/// the layout and then the type, and a filter's the other way round.
 void describe(auto &setter, void *object, Code first, Code second,
-              const int64_t *shape) {
-  if (countElements(shape) > INT32_MAX)
+              const Images &images) {
+  if (images.elements() > INT32_MAX)
     fail(PLAIT_EXECUTION_FAILED, "a convolution has a tensor of ",
-         countElements(shape), " elements, but cuDNN takes at most ",
-         INT32_MAX);
-  auto size = [&](int d) { return static_cast<int>(shape[d]); };
-  setter(object, first, second, size(0), size(3), size(1), size(2));
+         images.elements(), " elements, but cuDNN takes at most ", INT32_MAX);
+  setter(object, first, second, static_cast<int>(images.count),
+         static_cast<int>(images.features), static_cast<int>(images.rows),
+         static_cast<int>(images.columns));
 }
 
 struct Plan {
-  Plan(const int64_t *shapes, const int64_t *options, void *handle);
+  Plan(const Problem &problem, void *handle);
 
   Tensor input =
       create<cudnnDestroyTensorDescriptor>(cudnnCreateTensorDescriptor);
@@ -54,19 +84,19 @@ struct Plan {
   size_t workspaceBytes = 0;
 };
 
-Plan::Plan(const int64_t *shapes, const int64_t *options, void *handle) {
-  const Types &types = kTypes[options[0]];
-  auto option = [&](int number) { return static_cast<int>(options[number]); };
+Plan::Plan(const Problem &problem, void *handle) {
+  const Types &types = kTypes[static_cast<size_t>(problem.arithmetic)];
   describe(cudnnSetTensor4dDescriptor, input.get(), CUDNN_TENSOR_NHWC,
-           types.element, shapes);
+           types.element, problem.input);
   describe(cudnnSetFilter4dDescriptor, filter.get(), types.element,
-           CUDNN_TENSOR_NHWC, shapes + 4);
+           CUDNN_TENSOR_NHWC, problem.filter);
   describe(cudnnSetTensor4dDescriptor, result.get(), CUDNN_TENSOR_NHWC,
-           types.element, shapes + 8);
-  cudnnSetConvolution2dDescriptor(operation.get(), option(2), option(3),
-                                  option(4), option(5), option(6), option(7),
-                                  CUDNN_CROSS_CORRELATION, types.computation);
-  cudnnSetConvolutionGroupCount(operation.get(), option(1));
+           types.element, problem.result);
+  cudnnSetConvolution2dDescriptor(
+      operation.get(), problem.padding[0], problem.padding[1],
+      problem.strides[0], problem.strides[1], problem.dilations[0],
+      problem.dilations[1], CUDNN_CROSS_CORRELATION, types.computation);
+  cudnnSetConvolutionGroupCount(operation.get(), problem.groups);
   cudnnSetConvolutionMathType(operation.get(), types.instructions);
   // The second is slower, but needs little workspace and takes more windows.
   constexpr size_t kMostWorkspace = size_t{1} << 30;
@@ -81,31 +111,24 @@ Plan::Plan(const int64_t *shapes, const int64_t *options, void *handle) {
       algorithm, &workspaceBytes);
 }
 
-struct Convolutions {
-  Owned<cudnnDestroy> handle = create<cudnnDestroy>(cudnnCreate);
-  Plans<Plan, 12, 8> plans;
-};
+using Convolutions = Plans<Problem, Plan, cudnnCreate, cudnnDestroy>;
 
-/// Takes images and filters, with their features last. The options are the
-/// arithmetic, the groups, and two each of padding, strides and dilations.
 int32_t convolve(format::CallContext *context, void *const *buffers,
                  const int64_t *shapes, const int64_t *options) {
   return statusOf(context, [&] {
     Queue &queue = static_cast<ModuleContext *>(context)->device->queue;
-    if (countElements(shapes + 8) == 0)
+    Problem problem = readProblem(shapes, options);
+    if (problem.result.elements() == 0)
       return;
-    if (!queue.convolutions)
-      queue.convolutions = std::make_shared<Convolutions>();
-    auto &[handle, plans] =
-        *static_cast<Convolutions *>(queue.convolutions.get());
-    const Plan &plan = plans.find(shapes, options, handle.get());
-    auto arithmetic = static_cast<Arithmetic>(options[0]);
-    cudnnSetStream(handle.get(), queue.stream());
+    Convolutions &convolutions = Convolutions::in(queue.convolutions);
+    const Plan &plan = convolutions.find(problem);
+    cudnnSetStream(convolutions.handle(), queue.stream());
     cudnnConvolutionForward(
-        handle.get(), scaleFor<1>(arithmetic), plan.input.get(), buffers[0],
-        plan.filter.get(), buffers[1], plan.operation.get(), plan.algorithm,
+        convolutions.handle(), scaleFor<1>(problem.arithmetic),
+        plan.input.get(), buffers[0], plan.filter.get(), buffers[1],
+        plan.operation.get(), plan.algorithm,
         queue.workspace(plan.workspaceBytes), plan.workspaceBytes,
-        scaleFor<0>(arithmetic), plan.result.get(), buffers[2]);
+        scaleFor<0>(problem.arithmetic), plan.result.get(), buffers[2]);
   });
 }
 

@@ -11,7 +11,7 @@ static int32_t launch(format::CallContext *context, void *const *buffers,
                       const int64_t *values, const int64_t *options) {
   return statusOf(context, [&] {
     auto &call = *static_cast<ModuleContext *>(context);
-    int64_t blocks = options[1];
+    int64_t kernel = options[0], blocks = options[1], threads = options[2];
     if (blocks == 0)
       return;
     if (blocks > INT32_MAX)
@@ -23,8 +23,8 @@ static int32_t launch(format::CallContext *context, void *const *buffers,
       parameters.push_back(static_cast<const void *>(&buffer));
     for (const int64_t &value : std::span(values, options[4]))
       parameters.push_back(&value);
-    cuLaunchKernel(call.device->program->kernelsOf(*call.body).at(options[0]),
-                   blocks, 1, 1, options[2], 1, 1, /*sharedBytes=*/0,
+    cuLaunchKernel(call.device->program->kernelsOf(*call.body).at(kernel),
+                   blocks, 1, 1, threads, 1, 1, /*sharedBytes=*/0,
                    call.device->queue.stream(),
                    const_cast<void **>(parameters.data()), nullptr);
   });

@@ -3,30 +3,38 @@
 #pragma once
 
 #include "format/Devices.h"
+#include "modules/SharedLibrary.h"
 
-#include <algorithm>
-#include <array>
 #include <map>
+#include <memory>
 
 namespace plait::runtime::cuda {
 
-/// A library's descriptions of the problems that a queue has seen.
-template <typename Plan, size_t kShapes, size_t kOptions>
+/// What a library keeps for one queue: its handle, and its description of each
+/// problem that it has seen. A `Plan` is made from a `Problem` and the handle.
+template <typename Problem, typename Plan, auto &start, auto &stop>
 class Plans {
 public:
-  const Plan &find(const int64_t *shapes, const int64_t *options,
-                   void *handle) {
+  /// Those in one of a queue's slots. They are made on first use.
+  static Plans &in(std::shared_ptr<void> &slot) {
+    if (!slot)
+      slot = std::make_shared<Plans>();
+    return *static_cast<Plans *>(slot.get());
+  }
+
+  void *handle() const { return library.get(); }
+
+  const Plan &find(const Problem &problem) {
     // Symbolic sizes could otherwise fill the memory.
     constexpr size_t kMaxPlans = 4096;
-    std::array<int64_t, kShapes + kOptions> key;
-    std::copy_n(options, kOptions, std::copy_n(shapes, kShapes, key.begin()));
-    if (plans.size() == kMaxPlans && !plans.contains(key))
+    if (plans.size() == kMaxPlans && !plans.contains(problem))
       plans.clear();
-    return plans.try_emplace(key, shapes, options, handle).first->second;
+    return plans.try_emplace(problem, problem, handle()).first->second;
   }
 
 private:
-  std::map<std::array<int64_t, kShapes + kOptions>, Plan> plans;
+  Owned<stop> library = create<stop>(start);
+  std::map<Problem, Plan> plans;
 };
 
 /// The factor of the result, or of what was in its place, as the libraries take

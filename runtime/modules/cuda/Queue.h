@@ -54,7 +54,7 @@ public:
   /// For libraries, which use it in turn.
   static constexpr size_t kWorkspaceBytes = size_t{32} << 20;
   void *workspace(size_t bytes = kWorkspaceBytes);
-  /// What a library keeps for this queue.
+  /// Each library's `Plans` for this queue.
   std::shared_ptr<void> products, convolutions;
 
 private:
