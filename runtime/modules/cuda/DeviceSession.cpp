@@ -77,11 +77,25 @@ void DeviceSession::placeWeightsAndState(const Call &call) {
   }
 }
 
+/// The arena comes first, since a new one also drops the host's copies.
+void DeviceSession::reserve(size_t onHost, size_t onDevice) {
+  if (onDevice > arenaBytes) {
+    // Sizes that grow a little at each call should not allocate at each.
+    constexpr size_t kMostSpare = size_t{64} << 20;
+    size_t bytes = onDevice + std::min(arenaBytes, kMostSpare);
+    releaseScratch();
+    arena = allocateOnDevice(bytes, "scratch memory");
+    arenaBytes = bytes;
+  }
+  if (onHost > hostCopies.size)
+    hostCopies = allocatePages(onHost, "copies of tensors from the GPU");
+}
+
 void DeviceSession::planMoves(const Call &call) {
   const std::vector<uint32_t> &onDevice = call.work.buffers;
   moves.clear();
-  // On the host and on the device.
-  std::array<size_t, 2> ends = {0, roomFor(call.scratchBytes)};
+  // On the device, the copies follow the code's scratch.
+  size_t hostEnd = 0, deviceEnd = roomFor(call.scratchBytes);
   for (size_t slot = 0; slot < call.places.size(); ++slot) {
     bool isResult = slot >= call.arguments.size();
     const DLTensor &tensor = isResult
@@ -94,22 +108,13 @@ void DeviceSession::planMoves(const Call &call) {
         reinterpret_cast<uintptr_t>(buffers[place]) % kDeviceAlignment == 0;
     if (isThere == belongsThere && (isAligned || !isThere))
       continue;
-    moves.push_back({place, buffers[place], bytes, ends[belongsThere], isThere,
-                     belongsThere, isResult});
-    ends[belongsThere] += roomFor(bytes);
+    size_t &end = belongsThere ? deviceEnd : hostEnd;
+    moves.push_back(
+        {place, buffers[place], bytes, end, isThere, belongsThere, isResult});
+    end += roomFor(bytes);
   }
 
-  if (ends[0] > hostCopies.size)
-    hostCopies = allocatePages(ends[0], "copies of tensors from the GPU");
-  if (ends[1] > arenaBytes) {
-    // Sizes that grow a little at each call should not allocate at each.
-    constexpr size_t kMostSpare = size_t{64} << 20;
-    size_t bytes = ends[1] + std::min(arenaBytes, kMostSpare);
-    releaseScratch();
-    arena = allocateOnDevice(bytes, "scratch memory");
-    arenaBytes = bytes;
-    return planMoves(call);
-  }
+  reserve(hostEnd, deviceEnd);
   for (const Move &move : moves)
     buffers[move.place] =
         (move.copyIsOnDevice ? static_cast<std::byte *>(arena.get())
@@ -117,7 +122,7 @@ void DeviceSession::planMoves(const Call &call) {
         move.offset;
 }
 
-void DeviceSession::enqueue(const Call &call, const Code &code) {
+void DeviceSession::enqueue(const Call &call, const HostCode &code) {
   pin(call);
   placeWeightsAndState(call);
   planMoves(call);
@@ -152,7 +157,7 @@ void DeviceSession::enqueue(const Call &call, const Code &code) {
     queue.wait();
 }
 
-void DeviceSession::run(const Call &call, const Code &code) {
+void DeviceSession::run(const Call &call, const HostCode &code) {
   OnDevice current(device);
   try {
     enqueue(call, code);

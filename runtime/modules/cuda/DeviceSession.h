@@ -40,11 +40,11 @@ public:
   };
   /// Runs the code on the buffers and the device's scratch. It throws nothing,
   /// and returns whether it succeeded.
-  using Code = std::function<bool(void *const *buffers, void *scratch)>;
+  using HostCode = std::function<bool(void *const *buffers, void *scratch)>;
 
   /// Returns without waiting only on a borrowed stream, with no result on the
   /// host.
-  void run(const Call &call, const Code &code);
+  void run(const Call &call, const HostCode &code);
   /// For the code.
   void copy(void *target, bool toDevice, const void *source, bool fromDevice,
             size_t bytes);
@@ -74,8 +74,10 @@ private:
 
   void pin(const Call &call);
   void placeWeightsAndState(const Call &call);
+  void reserve(size_t onHost, size_t onDevice);
   void planMoves(const Call &call);
-  void enqueue(const Call &call, const Code &code);
+  void enqueue(const Call &call, const HostCode &code);
+  /// Waits for the queue, and ignores its errors.
   void settle() noexcept;
 
   const State &state;

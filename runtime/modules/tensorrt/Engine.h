@@ -1,4 +1,5 @@
-// A network, compiled for one GPU. An executable's sessions share it.
+// An engine is a network, compiled for one GPU. It comes from the file, from
+// the cache or from the provider's builder.
 
 #pragma once
 

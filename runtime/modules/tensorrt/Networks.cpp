@@ -6,8 +6,6 @@
 #include "format/Onnx.h"
 #include "modules/cuda/DeviceSession.h"
 
-#include <cstring>
-
 namespace plait::runtime::tensorrt {
 
 /// Shares an object that may need its GPU to be current when it is destroyed.
@@ -87,6 +85,10 @@ private:
   };
 
   static void *roomFor(Port &port, size_t bytes, cuda::Queue &queue);
+  /// Gives each tensor its shape and its place, and the inputs their values.
+  void place(void *const *buffers, const int64_t *sizes, cuda::Queue *queue);
+  /// Copies the outputs that were not computed where the caller has them.
+  void deliver(cuda::Queue *queue);
 
   const format::NetworkT &network;
   const Provider &provider;
@@ -131,11 +133,9 @@ void *Runner::roomFor(Port &port, size_t bytes, cuda::Queue &queue) {
   return port.deviceCopy.get();
 }
 
-void Runner::run(const ModuleContext &call, void *const *buffers,
-                 const int64_t *sizes) {
+void Runner::place(void *const *buffers, const int64_t *sizes,
+                   cuda::Queue *queue) {
   static constexpr int64_t kOneElement = 1;
-  cuda::Queue *queue = call.device ? &call.device->queue : nullptr;
-  size_t inputs = network.inputs.size();
   for (size_t number = 0; number < ports.size(); ++number) {
     Port &port = ports[number];
     Tensor &tensor = tensors[number];
@@ -162,21 +162,13 @@ void Runner::run(const ModuleContext &call, void *const *buffers,
       continue;
     void *copy = roomFor(port, bytes, *queue);
     tensor.bytes.data = copy;
-    if (number < inputs)
+    if (number < network.inputs.size())
       queue->copy(copy, !port.wantsOnHost, port.original, !isOnHost, bytes);
   }
+}
 
-  // On a default stream TensorRT waits for the whole GPU.
-  std::shared_lock waits(cuda::recordings, std::defer_lock);
-  if (queue && queue->isDefaultStream())
-    waits.lock();
-  Answers answers;
-  if (!provider.run(context.get(), tensors.data(), inputs,
-                    tensors.size() - inputs, queue ? queue->stream() : nullptr,
-                    &answers))
-    failIn(network, provider, "run", answers);
-
-  for (size_t number = inputs; number < ports.size(); ++number) {
+void Runner::deliver(cuda::Queue *queue) {
+  for (size_t number = network.inputs.size(); number < ports.size(); ++number) {
     const Port &port = ports[number];
     auto [copy, bytes] = tensors[number].bytes;
     if (copy == port.original)
@@ -186,6 +178,23 @@ void Runner::run(const ModuleContext &call, void *const *buffers,
     queue->copy(port.original, /*toDevice=*/true, copy, !port.wantsOnHost,
                 bytes);
   }
+}
+
+void Runner::run(const ModuleContext &call, void *const *buffers,
+                 const int64_t *sizes) {
+  cuda::Queue *queue = call.device ? &call.device->queue : nullptr;
+  place(buffers, sizes, queue);
+  // On a default stream TensorRT waits for the whole GPU.
+  std::shared_lock waits(cuda::recordings, std::defer_lock);
+  if (queue && queue->isDefaultStream())
+    waits.lock();
+  Answers answers;
+  size_t inputs = network.inputs.size();
+  if (!provider.run(context.get(), tensors.data(), inputs,
+                    tensors.size() - inputs, queue ? queue->stream() : nullptr,
+                    &answers))
+    failIn(network, provider, "run", answers);
+  deliver(queue);
 }
 
 /// `sizes` has each input's shape, or its value if it is a size, and then each
