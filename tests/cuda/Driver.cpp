@@ -1,3 +1,5 @@
+// Devices and contexts, and the turns, errors and counts of all calls.
+
 #include "StandIn.h"
 
 #include "modules/cuda/Driver.h"

@@ -3,6 +3,8 @@
 
 #include "StandIn.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <sys/mman.h>
 
 #include <cstring>
@@ -15,19 +17,15 @@ namespace {
 
 constexpr size_t kPage = 4096, kAlignment = 16;
 
-size_t roundUp(size_t bytes, size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
-
 struct Allocation {
   size_t bytes;
   int device;
   /// With a guard page at each end.
   std::byte *pages = nullptr;
 
-  size_t span() const { return roundUp(bytes, kPage) + 2 * kPage; }
+  size_t span() const { return llvm::alignTo(bytes, kPage) + 2 * kPage; }
   std::byte *data() const {
-    return pages + span() - kPage - roundUp(bytes, kAlignment);
+    return pages + span() - kPage - llvm::alignTo(bytes, kAlignment);
   }
 };
 

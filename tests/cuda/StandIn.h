@@ -9,8 +9,8 @@
 //    some threads miss is an error.
 //
 // PLAIT_STAND_IN_VERSION, _ARCHITECTURE, _DEVICES and _MEMORY make it another
-// GPU. With _SPOILS_GRAPHS every recording fails, with _NO_HANDLES no library
-// starts, and with _SKIPS_KERNELS or _SKIPS_PRODUCTS those do nothing.
+// GPU. With _SPOILS_GRAPHS every recording fails, with _NO_HANDLES cuBLASLt
+// does not start, and with _SKIPS_KERNELS or _SKIPS_PRODUCTS those do nothing.
 
 #pragma once
 

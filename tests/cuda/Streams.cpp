@@ -1,3 +1,5 @@
+// A stream, like a graph, is a list of work. It runs when someone waits for it.
+
 #include "StandIn.h"
 
 #include <map>
