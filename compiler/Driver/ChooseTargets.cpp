@@ -1,9 +1,9 @@
 #include "Driver/ChooseTargets.h"
 
 #include "Backends/TensorRT/TensorRT.h"
-#include "Driver/Pipeline.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "mlir/AsmParser/AsmParser.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -15,6 +15,35 @@ Input inputOf(ModuleOp program) {
   };
   return program.walk(stopAtLayer).wasInterrupted() ? Input::TensorRT
                                                     : Input::StableHLO;
+}
+
+plan::InputKind inputKindOf(Input input) {
+  return input == Input::TensorRT ? plan::InputKind::TensorRT
+                                  : plan::InputKind::StableHLO;
+}
+
+static plan::BackendOptions backendOptionsOf(const CompileOptions &options) {
+  Precision precision = options.tensorrtPrecision;
+  return {options.optLevel == OptLevel::O0, options.keepDeviceIR,
+          getSpellings(precision)[llvm::to_underlying(precision)],
+          llvm::cantFail(parseBytes(options.tensorrtWorkspace))};
+}
+
+bool usesTensorRT(const CompileOptions &options) {
+  return llvm::find(options.targets, *findTarget(tensorrt::kEntry.name)) <
+         llvm::find(options.targets, Target::CPU);
+}
+
+std::string backendsFor(const CompileOptions &options) {
+  SmallVector<std::string> backends = {"#host.backend"};
+  plan::BackendOptions shared = backendOptionsOf(options);
+  for (Target target : options.targets) {
+    if (target == Target::CPU)
+      break;
+    backends.push_back(backendOf(target).spell(shared));
+  }
+  backends.push_back(backendOf(Target::CPU).spell(shared));
+  return "[" + llvm::join(backends, ", ") + "]";
 }
 
 static SmallVector<Target> targetsNamedBy(ModuleOp program) {

@@ -281,8 +281,7 @@ json::Object Explainer::run(ModuleOp module) {
 
 LogicalResult buildPlanning(OpPassManager &passes,
                             const CompileOptions &options) {
-  for (Stage stage : {Stage::Size, Stage::Expand, Stage::Fuse, Stage::Place})
-    addStage(passes, stage, options);
+  addStages(passes, Stage::Legalize, Stage::Place, options);
   return success();
 }
 

@@ -5,6 +5,7 @@
 
 #include "Backends/CPU/CPU.h"
 #include "Backends/TensorRT/TensorRT.h"
+#include "Driver/ChooseTargets.h"
 #include "Executor/Transforms/Passes.h"
 #include "Kernels/Fusion/Passes.h"
 #include "Plan/Transforms/Passes.h"
@@ -13,50 +14,17 @@
 #include "StableHLO/Legalize/Passes.h"
 #include "StableHLO/Shapes/Passes.h"
 #include "StableHLO/Simplify/Passes.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace mlir;
 
 namespace plait {
 
-plan::InputKind inputKindOf(Input input) {
-  return input == Input::TensorRT ? plan::InputKind::TensorRT
-                                  : plan::InputKind::StableHLO;
-}
-
-plan::BackendOptions backendOptionsOf(const CompileOptions &options) {
-  Precision precision = options.tensorrtPrecision;
-  return {options.optLevel == OptLevel::O0, options.keepDeviceIR,
-          getSpellings(precision)[llvm::to_underlying(precision)],
-          llvm::cantFail(parseBytes(options.tensorrtWorkspace))};
-}
-
-/// Whether it comes before the CPU, after which no target gets anything.
-static bool usesTensorRT(const CompileOptions &options) {
-  return llvm::find(options.targets, *findTarget(tensorrt::kEntry.name)) <
-         llvm::find(options.targets, Target::CPU);
-}
-
-/// The backends as an array of attributes, in order of preference. The CPU
-/// takes whatever is left, so none after it would get anything.
-static std::string backendsFor(const CompileOptions &options) {
-  SmallVector<std::string> backends = {"#host.backend"};
-  plan::BackendOptions shared = backendOptionsOf(options);
-  for (Target target : options.targets) {
-    if (target == Target::CPU)
-      break;
-    backends.push_back(backendOf(target).spell(shared));
-  }
-  backends.push_back(backendOf(Target::CPU).spell(shared));
-  return "[" + llvm::join(backends, ", ") + "]";
-}
-
-static void addSizing(OpPassManager &passes, const CompileOptions &options) {
+/// One function of today's StableHLO, on tensors, as one rank runs it.
+static void legalize(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(executor::createSelectProcessorPass(
       {.cpus = llvm::to_vector(options.cpus),
        .flushSubnormals = options.flushSubnormals}));
-
-  // One function of today's StableHLO, on tensors, as one rank runs it.
   passes.addPass(stablehlo::createInlinePass({.entry = options.entry}));
   passes.addPass(stablehlo::createConvertMixedOpsPass());
   passes.addPass(stablehlo::createNumberRanksPass());
@@ -66,12 +34,14 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
       {llvm::to_vector(options.customCalls),
        usesTensorRT(options) ? tensorrt::kPluginPrefix.str() : ""}));
   passes.addPass(stablehlo::createVerifyInputPass());
+}
+
+/// Every dimension becomes an expression over symbols.
+static void inferSizes(OpPassManager &passes, const CompileOptions &options) {
   if (!options.weights.empty() || !options.state.empty())
     passes.addPass(executor::createBindArgumentsPass(
         {llvm::to_vector(options.weights), llvm::to_vector(options.state)}));
   passes.addPass(stablehlo::createShardSignaturePass());
-
-  // Every dimension becomes an expression over symbols.
   if (options.input == Input::TensorRT)
     passes.addPass(tensorrt::createInferSizesPass(
         {llvm::to_vector(options.bounds), options.clampSlices}));
@@ -84,8 +54,8 @@ static void addSizing(OpPassManager &passes, const CompileOptions &options) {
         {llvm::to_vector(options.specializeFor)}));
 }
 
-static void addExpansion(OpPassManager &passes, const CompileOptions &options) {
-  // Whole families of ops are rewritten in terms of the few that backends know.
+/// Whole families of ops are rewritten in terms of the few that backends know.
+static void expand(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createExpandQuantizedPass());
   passes.addPass(stablehlo::createExpandChloPass());
   if (usesTensorRT(options))
@@ -103,8 +73,8 @@ static void addExpansion(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createVerifySizesPass());
 }
 
-static void addFusion(OpPassManager &passes, const CompileOptions &options) {
-  // Normal forms, algebra and loops.
+/// Normal forms, algebra and loops.
+static void simplify(OpPassManager &passes, const CompileOptions &options) {
   if (options.optLevel != OptLevel::O0 && options.input != Input::TensorRT) {
     passes.addPass(stablehlo::createExpandSmallMatricesPass());
     passes.addPass(stablehlo::createSimplifyPass());
@@ -114,8 +84,10 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   }
   passes.addPass(stablehlo::createExpandWindowsPass());
   passes.addPass(stablehlo::createExpandBodiesPass());
+}
 
-  // Each op gets a backend, and each cluster becomes a function.
+/// Each op gets a backend, and each cluster becomes a function.
+static void partition(OpPassManager &passes, const CompileOptions &options) {
   if (usesTensorRT(options) && options.preferTarget)
     passes.addPass(tensorrt::createClaimControlFlowPass());
   passes.addPass(stablehlo::createControlFlowToSCFPass());
@@ -125,8 +97,10 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(plan::createCloseClustersPass());
   passes.addPass(plan::createOutlineClustersPass());
   passes.addPass(plan::createLegalizeClustersPass());
+}
 
-  // Layouts, prepared weights and fusion turn clusters into calls of kernels.
+/// Layouts, prepared weights and fusion turn clusters into calls of kernels.
+static void fuse(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Prepare}));
   passes.addNestedPass<ModuleOp>(cpu::createRunPreparePass());
   passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Fuse}));
@@ -140,8 +114,8 @@ static void addFusion(OpPassManager &passes, const CompileOptions &options) {
     passes.addPass(cpu::createChooseLayoutsPass());
 }
 
-static void addPlacement(OpPassManager &passes, const CompileOptions &options) {
-  // Updates happen in place, and everything else lies in its space's arena.
+/// Updates happen in place, and everything else lies in its space's arena.
+static void place(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createDropOrderingPass());
   passes.addPass(plan::createInsertTransfersPass());
   if (options.optLevel != OptLevel::O0)
@@ -156,18 +130,18 @@ static void addPlacement(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(executor::createLayOutDataPass());
 }
 
-static void addGeneration(OpPassManager &passes,
-                          const CompileOptions &options) {
+/// Each kernel becomes loops over vectors, PTX or a network.
+static void generate(OpPassManager &passes, const CompileOptions &options) {
   if (options.specialize)
     passes.addPass(executor::createCarryIRPass());
-
-  // Each kernel becomes loops over vectors.
   passes.addPass(plan::createRunBackendsPass({.phase = plan::Phase::Generate}));
   if (!options.plantFault.empty() &&
       options.plantFault != executor::kFaultInWeights)
     passes.addPass(executor::createPlantFaultPass({options.plantFault}));
+}
 
-  // The host program, and machine code for all of it.
+/// What lies between the kernels becomes the host program.
+static void sequence(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(executor::createFromPlanPass());
   if (options.optLevel != OptLevel::O0 && !options.keepLaunches &&
       options.host == Host::Native)
@@ -177,6 +151,10 @@ static void addGeneration(OpPassManager &passes,
         "opt-level={0}", llvm::to_underlying(options.optLevel.getValue()))}));
     passes.addPass(executor::createFuseCompileExecutePass());
   }
+}
+
+/// Machine code for all of it.
+static void emit(OpPassManager &passes, const CompileOptions &options) {
   if (options.host == Host::Lua)
     passes.addPass(executor::createToLuaPass());
   passes.addPass(executor::createSplitFunctionsPass());
@@ -185,13 +163,14 @@ static void addGeneration(OpPassManager &passes,
       {.effort = static_cast<int>(options.optLevel.getValue())}));
 }
 
-/// In the order of `Stage`.
-constexpr std::array kStages = {addSizing, addExpansion, addFusion,
-                                addPlacement, addGeneration};
-
-void addStage(OpPassManager &passes, Stage stage,
-              const CompileOptions &options) {
-  kStages[llvm::to_underlying(stage)](passes, options);
+void addStages(OpPassManager &passes, Stage first, Stage last,
+               const CompileOptions &options) {
+  constexpr std::array kStages = {legalize,  inferSizes, expand, simplify,
+                                  partition, fuse,       place,  generate,
+                                  sequence,  emit};
+  for (int stage : llvm::seq_inclusive<int>(llvm::to_underlying(first),
+                                            llvm::to_underlying(last)))
+    kStages[stage](passes, options);
 }
 
 LogicalResult buildPipeline(OpPassManager &passes,
@@ -199,8 +178,7 @@ LogicalResult buildPipeline(OpPassManager &passes,
   for (const auto *bytes : {&options.memoryLimit, &options.tensorrtWorkspace})
     if (!llvm::expectedToOptional(parseBytes(*bytes)))
       return failure();
-  for (auto add : kStages)
-    add(passes, options);
+  addStages(passes, Stage::Legalize, Stage::Emit, options);
   return success();
 }
 

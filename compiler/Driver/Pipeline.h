@@ -1,7 +1,6 @@
 #pragma once
 
 #include "Driver/Options.h"
-#include "Plan/IR/Plan.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace plait {
@@ -12,14 +11,23 @@ constexpr llvm::StringLiteral kPipelineName = "stablehlo-to-executable";
 /// The same for a program in the dialect tensorrt.
 constexpr llvm::StringLiteral kLayersPipelineName = "tensorrt-to-executable";
 
-plan::InputKind inputKindOf(Input input);
-plan::BackendOptions backendOptionsOf(const CompileOptions &options);
-
 /// The pipeline's parts, in order. `verify` and `explain` look between them.
-enum class Stage : uint8_t { Size, Expand, Fuse, Place, Generate };
+enum class Stage : uint8_t {
+  Legalize,
+  Size,
+  Expand,
+  Simplify,
+  Partition,
+  Fuse,
+  Place,
+  Generate,
+  Sequence,
+  Emit
+};
 
-void addStage(mlir::OpPassManager &passes, Stage stage,
-              const CompileOptions &options);
+/// From `first` to `last`, both included.
+void addStages(mlir::OpPassManager &passes, Stage first, Stage last,
+               const CompileOptions &options);
 
 /// Adds every pass between an imported module and one that is ready to be
 /// written as an executable file.

@@ -36,7 +36,7 @@ generate(const plait_cluster &cluster, int64_t smallest, CrashGuard &guard) {
       values[symbol.getName()] = value;
   substituteSizes(*module, values);
   PassManager passes(context.get());
-  addStage(passes, Stage::Generate, *options);
+  addStages(passes, Stage::Generate, Stage::Emit, *options);
   if (failed(passes.run(*module)))
     return nullptr;
   return executor::writeExecutable(executor::Unit{*module});

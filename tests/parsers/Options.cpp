@@ -35,7 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   auto module = stablehlo::importProgram({kProgram, "input"}, context.get());
   auto passes = mlir::PassManager::on<mlir::ModuleOp>(
       context.get(), mlir::OpPassManager::Nesting::Implicit);
-  addStage(passes, Stage::Size, options.compile);
+  addStages(passes, Stage::Legalize, Stage::Size, options.compile);
   std::ignore = passes.run(*module);
   return 0;
 }

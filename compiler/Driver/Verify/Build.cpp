@@ -10,10 +10,10 @@ using namespace mlir;
 
 namespace plait::verify {
 
-LogicalResult runStage(ModuleOp module, Stage stage,
-                       const CompileOptions &options) {
+LogicalResult runStages(ModuleOp module, Stage first, Stage last,
+                        const CompileOptions &options) {
   PassManager passes(module.getContext());
-  addStage(passes, stage, options);
+  addStages(passes, first, last, options);
   return passes.run(module);
 }
 
@@ -39,11 +39,11 @@ LogicalResult Build::compile() {
 LogicalResult Build::generate() {
   if ((floats == Floats::F64 &&
        failed(runPass(*module, stablehlo::createWidenFloatsPass()))) ||
-      failed(runStage(*module, Stage::Fuse, options)))
+      failed(runStages(*module, Stage::Simplify, Stage::Fuse, options)))
     return failure();
   kernelFunctions = copyKernels(*module);
-  if (!kernelFunctions || failed(runStage(*module, Stage::Place, options)) ||
-      failed(runStage(*module, Stage::Generate, options)))
+  if (!kernelFunctions ||
+      failed(runStages(*module, Stage::Place, Stage::Emit, options)))
     return failure();
 
   for (auto entry : module->getOps<executor::ExportOp>())

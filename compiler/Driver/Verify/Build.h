@@ -13,8 +13,8 @@ namespace plait::verify {
 
 using Module = mlir::OwningOpRef<mlir::ModuleOp>;
 
-mlir::LogicalResult runStage(mlir::ModuleOp module, Stage stage,
-                             const CompileOptions &options);
+mlir::LogicalResult runStages(mlir::ModuleOp module, Stage first, Stage last,
+                              const CompileOptions &options);
 
 /// A kernel that has just run.
 struct Launch {

@@ -22,7 +22,8 @@ Comparison::Comparison(Module expanded, const Levels &levels)
 std::unique_ptr<Comparison> Comparison::create(ModuleOp sized,
                                                const Levels &levels) {
   Module expanded = sized.clone();
-  if (failed(runStage(*expanded, Stage::Expand, levels.optimized)))
+  if (failed(
+          runStages(*expanded, Stage::Expand, Stage::Expand, levels.optimized)))
     return nullptr;
   return std::unique_ptr<Comparison>(
       new Comparison(std::move(expanded), levels));

@@ -124,7 +124,7 @@ FailureOr<Arrays> Shrinker::compute(const Example &example,
   setResults(entryOf(*module), llvm::map_to_vector(values, [&](Value value) {
                return copies.lookup(value);
              }));
-  if (failed(runStage(*module, Stage::Expand, levels.plain)))
+  if (failed(runStages(*module, Stage::Expand, Stage::Expand, levels.plain)))
     return failure();
   return Build(*module, levels.plain).call(example.arguments);
 }

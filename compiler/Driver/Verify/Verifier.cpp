@@ -39,7 +39,7 @@ LogicalResult Verifier::load(llvm::MemoryBufferRef program) {
                      "the dialect tensorrt");
   levels.launching.copyOptionValuesFrom(levels.optimized);
   levels.launching.keepLaunches = true;
-  if (failed(runStage(module, Stage::Size, levels.optimized)))
+  if (failed(runStages(module, Stage::Legalize, Stage::Size, levels.optimized)))
     return failure();
   for (Operation &function : module.getOps())
     if (auto ranks = stablehlo::Distribution::of(&function);
