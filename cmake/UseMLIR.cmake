@@ -25,21 +25,41 @@ add_library(Plait::MLIR INTERFACE IMPORTED GLOBAL)
 target_link_libraries(Plait::MLIR INTERFACE ${mlir_libraries} Plait::LLVM)
 target_compile_options(Plait::MLIR INTERFACE -fno-exceptions)
 
-# plait_tablegen(Ops.td Ops.h.inc "-gen-op-decls" Ops.cpp.inc "-gen-op-defs" ...)
-# Generates each named file from the .td file, before PlaitCompiler's sources compile.
-function(plait_tablegen source)
+# What mlir-tblgen calls each part of a dialect.
+set(tablegen_Dialect dialect)
+set(tablegen_Attrs attrdef)
+set(tablegen_Types typedef)
+set(tablegen_Enums enum)
+set(tablegen_Ops op)
+set(tablegen_AttrInterfaces attr-interface)
+set(tablegen_OpInterfaces op-interface)
+set(tablegen_Passes pass)
+
+# plait_tablegen(CPU.td CPU Dialect Attrs Ops Passes)
+# Generates PART.h.inc and PART.cpp.inc for each part, before PlaitCompiler's sources compile.
+# `name` is that of the group of passes and, in lower case, of the dialect.
+function(plait_tablegen source name)
+  string(TOLOWER ${name} dialect)
   set(outputs)
-  while(ARGN)
-    list(POP_FRONT ARGN name flags)
-    separate_arguments(flags)
-    set(output ${CMAKE_CURRENT_BINARY_DIR}/${name})
-    add_custom_command(OUTPUT ${output}
-      COMMAND ${MLIR_TBLGEN} ${flags} --write-if-changed -I ${LLVM_PREFIX}/include
-              -I ${PROJECT_SOURCE_DIR}/compiler ${CMAKE_CURRENT_SOURCE_DIR}/${source}
-              -o ${output} -d ${output}.d
-      DEPENDS ${source} DEPFILE ${output}.d VERBATIM)
-    list(APPEND outputs ${output})
-  endwhile()
+  foreach(part IN LISTS ARGN)
+    set(files ${part}.h.inc ${part}.cpp.inc)
+    set(kinds decls defs)
+    if(part STREQUAL Passes)
+      set(files Passes.h.inc)
+      set(kinds decls)
+    endif()
+    foreach(file kind IN ZIP_LISTS files kinds)
+      cmake_path(REPLACE_FILENAME source ${file} OUTPUT_VARIABLE output)
+      set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
+      add_custom_command(OUTPUT ${output}
+        COMMAND ${MLIR_TBLGEN} -gen-${tablegen_${part}}-${kind} -name=${name} -dialect=${dialect}
+                -attrdefs-dialect=${dialect} -typedefs-dialect=${dialect} --write-if-changed
+                -I ${LLVM_PREFIX}/include -I ${PROJECT_SOURCE_DIR}/compiler
+                ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output} -d ${output}.d
+        DEPENDS ${source} DEPFILE ${output}.d VERBATIM)
+      list(APPEND outputs ${output})
+    endforeach()
+  endforeach()
   file(RELATIVE_PATH target ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
   string(MAKE_C_IDENTIFIER ${target} target)
   add_custom_target(${target} DEPENDS ${outputs})

@@ -6,19 +6,19 @@
 
 using namespace mlir;
 
-#include "Sizes/SizesDialect.cpp.inc"
-#include "Sizes/SizesEnums.cpp.inc"
+#include "Sizes/Dialect.cpp.inc"
+#include "Sizes/Enums.cpp.inc"
 #define GET_ATTRDEF_CLASSES
-#include "Sizes/SizesAttrs.cpp.inc"
+#include "Sizes/Attrs.cpp.inc"
 #define GET_OP_CLASSES
-#include "Sizes/SizesOps.cpp.inc"
+#include "Sizes/Ops.cpp.inc"
 
 namespace plait {
 
 void SizesDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
-#include "Sizes/SizesAttrs.cpp.inc"
+#include "Sizes/Attrs.cpp.inc"
       >();
   addOperations<SizeOp>();
 }

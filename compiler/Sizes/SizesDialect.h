@@ -9,12 +9,12 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
-#include "Sizes/SizesDialect.h.inc"
-#include "Sizes/SizesEnums.h.inc"
+#include "Sizes/Dialect.h.inc"
+#include "Sizes/Enums.h.inc"
 #define GET_ATTRDEF_CLASSES
-#include "Sizes/SizesAttrs.h.inc"
+#include "Sizes/Attrs.h.inc"
 #define GET_OP_CLASSES
-#include "Sizes/SizesOps.h.inc"
+#include "Sizes/Ops.h.inc"
 
 namespace plait {
 

@@ -1,9 +1,5 @@
-plait_tablegen(CPU.td
-  Dialect.h.inc "-gen-dialect-decls -dialect=cpu" Dialect.cpp.inc "-gen-dialect-defs -dialect=cpu"
-  Attrs.h.inc "-gen-attrdef-decls -attrdefs-dialect=cpu"
-  Attrs.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=cpu"
-  Ops.h.inc -gen-op-decls Ops.cpp.inc -gen-op-defs)
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=CPU")
+plait_tablegen(CPU.td CPU Dialect Attrs Ops)
+plait_tablegen(Passes.td CPU Passes)
 target_sources(PlaitCompiler PRIVATE CPU.cpp)
 add_subdirectory(Schedules)
 add_subdirectory(Transforms)

@@ -1,8 +1,4 @@
-plait_tablegen(CUDA.td
-  Dialect.h.inc "-gen-dialect-decls -dialect=cuda" Dialect.cpp.inc "-gen-dialect-defs -dialect=cuda"
-  Attrs.h.inc "-gen-attrdef-decls -attrdefs-dialect=cuda"
-  Attrs.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=cuda"
-  Passes.h.inc "-gen-pass-decls -name=CUDA")
+plait_tablegen(CUDA.td CUDA Dialect Attrs Passes)
 target_sources(PlaitCompiler PRIVATE
   Atomics.cpp CUDA.cpp Compile.cpp ExpandLibraries.cpp Generate.cpp Launcher.cpp Libraries.cpp
   LoopKernel.cpp MathLibrary.cpp ReserveScratch.cpp ScanKernel.cpp ScatterKernel.cpp SortKernel.cpp

@@ -1,5 +1,2 @@
-plait_tablegen(Host.td
-  Dialect.h.inc -gen-dialect-decls Dialect.cpp.inc -gen-dialect-defs
-  Attrs.h.inc -gen-attrdef-decls Attrs.cpp.inc -gen-attrdef-defs
-  Passes.h.inc "-gen-pass-decls -name=Host")
+plait_tablegen(Host.td Host Dialect Attrs Passes)
 target_sources(PlaitCompiler PRIVATE Generate.cpp Host.cpp)

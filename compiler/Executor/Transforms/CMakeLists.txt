@@ -1,4 +1,4 @@
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Executor")
+plait_tablegen(Passes.td Executor Passes)
 target_sources(PlaitCompiler PRIVATE
   AddDispatch.cpp BindArguments.cpp CarryIR.cpp Compile.cpp Export.cpp FindState.cpp FindWeights.cpp
   FromPlan.cpp FuseCompileExecute.cpp InlineLoops.cpp LayOutData.cpp LowerStandardDialects.cpp

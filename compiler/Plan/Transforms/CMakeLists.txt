@@ -1,4 +1,4 @@
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Plan")
+plait_tablegen(Passes.td Plan Passes)
 target_sources(PlaitCompiler PRIVATE
   Aliases.cpp Homes.cpp PruneCalls.cpp RunBackends.cpp Weights.cpp
   Partition/CloseClusters.cpp Partition/Legality.cpp Partition/LegalizeClusters.cpp

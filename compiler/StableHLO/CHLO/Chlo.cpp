@@ -12,7 +12,7 @@ using namespace mlir;
 
 #include "StableHLO/CHLO/Dialect.cpp.inc"
 #define GET_ATTRDEF_CLASSES
-#include "StableHLO/CHLO/Attributes.cpp.inc"
+#include "StableHLO/CHLO/Attrs.cpp.inc"
 #define GET_OP_CLASSES
 #include "StableHLO/CHLO/Ops.cpp.inc"
 

@@ -6,7 +6,7 @@
 
 #include "StableHLO/CHLO/Dialect.h.inc"
 #define GET_ATTRDEF_CLASSES
-#include "StableHLO/CHLO/Attributes.h.inc"
+#include "StableHLO/CHLO/Attrs.h.inc"
 
 namespace plait::chlo {
 

@@ -1,4 +1,4 @@
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Expand")
+plait_tablegen(Passes.td Expand Passes)
 target_sources(PlaitCompiler PRIVATE
   ComplexArithmetic.cpp ComplexFunctions.cpp ControlFlowToSCF.cpp ExpandBits.cpp ExpandBodies.cpp
   ExpandChlo.cpp ExpandComplex.cpp ExpandCompounds.cpp ExpandCustomCalls.cpp ExpandFft.cpp

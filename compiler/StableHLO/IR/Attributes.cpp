@@ -10,7 +10,7 @@ using namespace mlir;
 
 #include "StableHLO/IR/Enums.cpp.inc"
 #define GET_ATTRDEF_CLASSES
-#include "StableHLO/IR/Attributes.cpp.inc"
+#include "StableHLO/IR/Attrs.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "StableHLO/IR/Types.cpp.inc"
 
@@ -20,7 +20,7 @@ void StablehloDialect::registerAttributesAndTypes() {
   addTypes<FutureType, TokenType>();
   addAttributes<
 #define GET_ATTRDEF_LIST
-#include "StableHLO/IR/Attributes.cpp.inc"
+#include "StableHLO/IR/Attrs.cpp.inc"
       >();
 }
 

@@ -10,6 +10,6 @@
 #include "StableHLO/IR/Dialect.h.inc"
 #include "StableHLO/IR/Enums.h.inc"
 #define GET_ATTRDEF_CLASSES
-#include "StableHLO/IR/Attributes.h.inc"
+#include "StableHLO/IR/Attrs.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "StableHLO/IR/Types.h.inc"

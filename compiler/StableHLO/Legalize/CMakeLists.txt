@@ -1,4 +1,4 @@
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Legalize")
+plait_tablegen(Passes.td Legalize Passes)
 target_sources(PlaitCompiler PRIVATE
   ConvertArithmetic.cpp ConvertMixedOps.cpp Einsum.cpp FlattenTuples.cpp Inline.cpp Inliner.cpp
   ReplaceCustomCalls.cpp UpgradeLegacyOps.cpp VerifyInput.cpp)

@@ -1,4 +1,4 @@
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Shapes")
+plait_tablegen(Passes.td Shapes Passes)
 target_sources(PlaitCompiler PRIVATE
   ArgumentSizes.cpp Bindings.cpp Bounds.cpp ChloShapes.cpp CollectiveShapes.cpp CompoundShapes.cpp
   ControlFlowSizes.cpp Counters.cpp FixSizes.cpp InferSizes.cpp IntegerArithmetic.cpp

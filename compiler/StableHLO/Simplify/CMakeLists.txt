@@ -1,4 +1,4 @@
-plait_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Simplify")
+plait_tablegen(Passes.td Simplify Passes)
 target_sources(PlaitCompiler PRIVATE
   ApplyRanges.cpp CountedLoops.cpp Simplify.cpp SimplifyArgmax.cpp SimplifyContractions.cpp
   SimplifyControlFlow.cpp SimplifyElementwise.cpp SimplifyLayout.cpp SimplifyScatters.cpp
