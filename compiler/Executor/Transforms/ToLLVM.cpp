@@ -4,6 +4,7 @@
 #include "Kernels/Emit/NativeFunction.h"
 #include "Kernels/Emit/Number.h"
 #include "Plan/IR/Plan.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -124,7 +125,8 @@ public:
           TypeSwitch<Operation *, Value>(op)
               .Case<ArgumentOp, BindOp, CallOp, CompileAndExecuteOp, CopyOp,
                     DataOp, LoadOp, PollOp, ScratchOp, StackOp, SymbolOp,
-                    TraceOp>([&](auto op) { return lower(op); });
+                    TraceOp>([&](auto op) { return lower(op); })
+              .Default(stablehlo::missingCase<Value>);
       if (result)
         op->replaceAllUsesWith(ValueRange(result));
       op->erase();

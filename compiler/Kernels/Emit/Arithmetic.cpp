@@ -6,6 +6,7 @@
 #include "Kernels/Emit/NativeFunction.h"
 #include "Kernels/Emit/VectorMath.h"
 #include "Kernels/Kernel.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -191,7 +192,8 @@ static Number integerArithmetic(Operation *op, Number x, Number y,
       .Case([&](SignOp) {
         return x.apply<arith::MinSIOp>(1).apply<arith::MaxSIOp>(-1);
       })
-      .Case([&](XorOp) { return x ^ y; });
+      .Case([&](XorOp) { return x ^ y; })
+      .Default(missingCase<Number>);
 }
 
 static Number floatArithmetic(Operation *op, ArrayRef<Number> operands,
@@ -247,7 +249,8 @@ static Number floatArithmetic(Operation *op, ArrayRef<Number> operands,
       .Case([&](SineOp) { return periodic("sin", inlineSin); })
       .Case([&](SqrtOp) { return x.apply<math::SqrtOp>(); })
       .Case([&](TanOp) { return library("tan"); })
-      .Case([&](TanhOp) { return function("tanh", inlineTanh, x); });
+      .Case([&](TanhOp) { return function("tanh", inlineTanh, x); })
+      .Default(missingCase<Number>);
 }
 
 /// Each step is rounded to the type of the scale, as the specification has it.

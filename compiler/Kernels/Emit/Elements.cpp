@@ -5,6 +5,7 @@
 #include "Kernels/Emit/Movement.h"
 #include "Kernels/Emit/NativeFunction.h"
 #include "Kernels/Emit/Reduction.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -170,7 +171,8 @@ Values Elements::compute(Operation *op, ArrayRef<Size> index) {
             return at(op.getOperandMutable(), index,
                       windowStart(*this, op, op.getStartIndices(),
                                   op.getSliceSizes()));
-          });
+          })
+          .Default(missingCase<Number>);
   return {result};
 }
 

@@ -1,6 +1,7 @@
 #include "StableHLO/Distribute/Communicator.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Expand/Loops.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "StableHLO/IR/Processes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -185,7 +186,8 @@ Tensors Expander::expand(Operation *op) {
           values.push_back(expand(typed, x, result).reshape(shapeOf(result)));
         }
         return values;
-      });
+      })
+      .Default(missingCase<Tensors>);
 }
 
 /// Import and `stablehlo-number-ranks` see to this, unless the program already

@@ -4,6 +4,7 @@
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Expand/RaggedDot.h"
 #include "StableHLO/Expand/SpecialFunctions.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "StableHLO/Shapes/TopK.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/Verifier.h"
@@ -119,7 +120,8 @@ static Tensor expandComplexFunction(Operation *op, Tensor operand) {
           .Case([&](chlo::CoshOp) { return wide(cosh); })
           .Case([&](chlo::SinhOp) { return wide(sinh); })
           .Case([&](chlo::SquareOp) { return square(z); })
-          .Case([&](chlo::TanOp) { return wide(tan); });
+          .Case([&](chlo::TanOp) { return wide(tan); })
+          .Default(missingCase<Complex>);
   ImplicitLocOpBuilder &b = operand.builder();
   return {b,
           ComplexOp::create(b, Value(operand).getType(), result.re, result.im)};
@@ -163,7 +165,8 @@ static Tensor expandRealFunction(Operation *op, Tensor x, Tensor y) {
       })
       .Case([&](chlo::SquareOp) { return x * x; })
       .Case([&](chlo::TanOp) { return x.apply<TanOp>(); })
-      .Case([&](chlo::ZetaOp) { return binary(zeta); });
+      .Case([&](chlo::ZetaOp) { return binary(zeta); })
+      .Default(missingCase<Tensor>);
 }
 
 static Tensor expandConstantLike(ImplicitLocOpBuilder &b,

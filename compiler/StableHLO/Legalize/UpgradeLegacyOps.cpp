@@ -1,4 +1,5 @@
 #include "StableHLO/Builders/ShapeOperands.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "StableHLO/IR/Verify.h"
 #include "StableHLO/Legalize/Einsum.h"
 #include "StableHLO/Legalize/Passes.h"
@@ -93,7 +94,8 @@ static LogicalResult upgrade(Operation *op) {
           .Case<EinsumOp, UnaryEinsumOp>(
               [&](auto typed) { return upgradeEinsum(builder, typed); })
           .Case<BroadcastOp, DotOp, TorchIndexSelectOp>(
-              [&](auto typed) { return upgrade(builder, typed); });
+              [&](auto typed) { return upgrade(builder, typed); })
+          .Default(missingCase<Replacement>);
   if (failed(result))
     return failure();
   // The legacy ops have few rules of their own, so those of the new ones apply.

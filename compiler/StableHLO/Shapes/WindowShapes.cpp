@@ -1,6 +1,7 @@
 // The shape rules of convolutions and window reductions.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/RuleContext.h"
 #include "StableHLO/Shapes/Windows.h"
@@ -110,7 +111,8 @@ Expected<Shape> inferWindowShape(RuleContext &context) {
   WindowRules rules = {context};
   return TypeSwitch<Operation *, Expected<Shape>>(context.op)
       .Case<ConvolutionOp, CustomCallOp, DynamicConvOp, ReduceWindowOp,
-            SelectAndScatterOp>([&](auto typed) { return rules.rule(typed); });
+            SelectAndScatterOp>([&](auto typed) { return rules.rule(typed); })
+      .Default(missingCase<Expected<Shape>>);
 }
 
 } // namespace plait::stablehlo

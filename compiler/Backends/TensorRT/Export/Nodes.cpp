@@ -2,6 +2,7 @@
 
 #include "Backends/TensorRT/IR/Layers.h"
 #include "Kernels/Indexing.h"
+#include "StableHLO/IR/MissingCase.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -336,7 +337,8 @@ Names addNodes(GraphBuilder &graph, Operation *layer, const Names &operands) {
             NormalizationOp, OpaquePluginOp, PadOp, PoolingOp, QuantizeOp,
             ReduceOp, ReshapeOp, ScatterNDOp, SelectOp, ShapeOp, SizeOp,
             SliceOp, SoftmaxOp, TopKOp, TransposeOp, UnaryOp>(
-          [&](auto op) { return Names{write(graph, op, operands)}; });
+          [&](auto op) { return Names{write(graph, op, operands)}; })
+      .Default(stablehlo::missingCase<Names>);
 }
 
 } // namespace plait::tensorrt
