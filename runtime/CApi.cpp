@@ -22,7 +22,7 @@ struct plait_error {
 
 struct plait_weights {
   std::shared_ptr<const Weights> shared;
-  std::vector<const Weights::Tensor *> list = shared->list();
+  std::vector<const StoredTensor *> list = shared->list();
 };
 
 struct plait_session : Session {

@@ -5,7 +5,6 @@ find_package(Threads REQUIRED)
 add_library(PlaitRuntime
   Binding.cpp
   CApi.cpp
-  Call.cpp
   CodeImage.cpp
   Cores.cpp
   Description.cpp
@@ -18,6 +17,7 @@ add_library(PlaitRuntime
   Processor.cpp
   Ranks.cpp
   Safetensors.cpp
+  RunContext.cpp
   Session.cpp
   Shards.cpp
   Sizes.cpp

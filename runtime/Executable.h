@@ -34,7 +34,7 @@ public:
   /// a rank, it takes only that one's shards of them.
   std::shared_ptr<const Executable>
   withWeights(std::shared_ptr<const Weights> others,
-              std::optional<int> rank = std::nullopt) const {
+              std::optional<int> rank) const {
     return std::make_shared<const Executable>(file, name, std::move(others),
                                               rank);
   }

@@ -226,7 +226,7 @@ void Session::reserve(int64_t scratchBytes) {
   touchPages(executable->bytes());
   // A loop with a task for each thread starts them all.
   FloatingPointMode mode(executable->subnormals());
-  Call context(*executable, settings);
+  RunContext context(*executable, settings);
   context.parallelFor(
       &context, [](void *, int64_t, int64_t) {}, nullptr, settings.threads, 1);
 }
@@ -281,7 +281,8 @@ void Session::run(const Checked &call, const plait_call_limits *limits,
     scripts.try_emplace(&call.body, *executable, call.body);
   FloatingPointMode mode(executable->subnormals());
   EntryChecks &entry = checks[call.function];
-  Call context(*executable, settings, limits, &entry, &call.body, transfers);
+  RunContext context(*executable, settings, limits, &entry, &call.body,
+                     transfers);
   context.runners = &runners;
   // Callers that always ask `should_stop` should not pay for it in a tiny call.
   int32_t status = limits && (limits->cancel || limits->deadline_ns != 0)
@@ -298,7 +299,7 @@ void Session::run(const Checked &call, const plait_call_limits *limits,
   finished = &entry;
 }
 
-int32_t Session::runOnHost(const Checked &call, Call &context) {
+int32_t Session::runOnHost(const Checked &call, RunContext &context) {
   if (const auto &work = call.body.device) {
     if (size_t bytes = checks[call.function].valueOf(work->scratch);
         bytes > networkScratch.size)
@@ -308,7 +309,7 @@ int32_t Session::runOnHost(const Checked &call, Call &context) {
   return runCode(call, context, call.buffers.data(), networkScratch.data());
 }
 
-int32_t Session::runOnDevice(const Checked &call, Call &context) {
+int32_t Session::runOnDevice(const Checked &call, RunContext &context) {
   const EntryChecks &entry = checks[call.function];
   // A function without work for the GPU may still get its tensors from there.
   static const format::DeviceWorkT kNoWork;
@@ -340,7 +341,7 @@ int32_t Session::runOnDevice(const Checked &call, Call &context) {
   return status;
 }
 
-int32_t Session::runCode(const Checked &call, Call &context,
+int32_t Session::runCode(const Checked &call, RunContext &context,
                          void *const *buffers, void *deviceScratch) {
   context.deviceScratch = deviceScratch;
   // The device runs the code again if it could not be recorded as a graph.

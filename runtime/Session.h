@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include "Call.h"
 #include "EntryChecks.h"
 #include "Ranks.h"
+#include "RunContext.h"
 #include "State.h"
 #include "modules/cuda/DeviceSession.h"
 #include "modules/lua/Script.h"
@@ -72,10 +72,10 @@ private:
   void run(const Checked &call, const plait_call_limits *limits,
            mpi::Transfers *transfers);
   /// These return the status of the code.
-  int32_t runOnHost(const Checked &call, Call &context);
-  int32_t runOnDevice(const Checked &call, Call &context);
-  int32_t runCode(const Checked &call, Call &context, void *const *buffers,
-                  void *deviceScratch);
+  int32_t runOnHost(const Checked &call, RunContext &context);
+  int32_t runOnDevice(const Checked &call, RunContext &context);
+  int32_t runCode(const Checked &call, RunContext &context,
+                  void *const *buffers, void *deviceScratch);
   void shareCores();
   void reserveScratch(int64_t bytes, int64_t bound);
   void freeScratch();

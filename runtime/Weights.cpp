@@ -11,7 +11,7 @@ namespace plait::runtime {
 
 namespace fs = std::filesystem;
 
-void Weights::add(Tensor tensor, const std::string &file) {
+void Weights::add(StoredTensor tensor, const std::string &file) {
   std::string path = format::dottedPath(tensor.name);
   auto earlier = tensors.find(path);
   if (earlier == tensors.end())
@@ -27,7 +27,7 @@ void Weights::add(Tensor tensor, const std::string &file) {
 
 void Weights::addFile(const Memory &file, const std::string &name,
                       const Names *wanted) {
-  readSafetensors(file.bytes(), name, [&](Tensor tensor) {
+  readSafetensors(file.bytes(), name, [&](StoredTensor tensor) {
     if (!wanted || wanted->contains(tensor.name))
       add(std::move(tensor), name);
   });
@@ -69,15 +69,15 @@ void Weights::addPath(const fs::path &path) {
     addFile(mapFile(path), path);
 }
 
-std::vector<const Weights::Tensor *> Weights::list() const {
-  std::vector<const Tensor *> all;
+std::vector<const StoredTensor *> Weights::list() const {
+  std::vector<const StoredTensor *> all;
   all.reserve(tensors.size());
   for (const auto &[path, tensor] : tensors)
     all.push_back(&tensor);
   return all;
 }
 
-const Weights::Tensor *Weights::find(std::string_view path, int dropped) const {
+const StoredTensor *Weights::find(std::string_view path, int dropped) const {
   for (; dropped > 0; --dropped) {
     size_t dot = path.find('.');
     if (dot == std::string_view::npos)
@@ -139,7 +139,7 @@ Weights::match(const std::vector<std::string> &arguments) const {
     size_t argument;
     int dropped;
   };
-  std::map<const Tensor *, Owner> owners;
+  std::map<const StoredTensor *, Owner> owners;
   std::vector<const DLTensor *> found(arguments.size());
   for (const auto &[name, members, dropped, present] : findParameters(paths)) {
     bool isTaken = false;
@@ -155,7 +155,7 @@ Weights::match(const std::vector<std::string> &arguments) const {
     if (isTaken)
       continue;
     for (size_t number : members) {
-      const Tensor *tensor = find(paths[number], dropped);
+      const StoredTensor *tensor = find(paths[number], dropped);
       if (!tensor)
         refuse("the weight ", arguments[number], " is missing: the files have ",
                present, " of the ", members.size(), " arrays in ", name);

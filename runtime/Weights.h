@@ -14,7 +14,6 @@ namespace plait::runtime {
 
 class Weights {
 public:
-  using Tensor = StoredTensor;
   using Names = std::set<std::string>;
 
   /// A safetensors file, the JSON index of shards, or a folder with either.
@@ -24,7 +23,7 @@ public:
                const Names *wanted = nullptr);
 
   /// In the order of their names.
-  std::vector<const Tensor *> list() const;
+  std::vector<const StoredTensor *> list() const;
   /// For each of a function's arguments, its weight or null. The arguments of
   /// one parameter, such as `params['bias']` and `params['scale']`, must all
   /// have one if any has. The files may leave out the start of their paths.
@@ -32,18 +31,18 @@ public:
   match(const std::vector<std::string> &arguments) const;
 
 private:
-  void add(Tensor tensor, const std::string &file);
+  void add(StoredTensor tensor, const std::string &file);
   void addFolder(const std::filesystem::path &folder);
   void addShards(const std::filesystem::path &index);
   /// By a dotted path, without its first `dropped` components.
-  const Tensor *find(std::string_view path, int dropped) const;
+  const StoredTensor *find(std::string_view path, int dropped) const;
   struct Parameter;
   std::vector<Parameter>
   findParameters(const std::vector<std::string> &paths) const;
 
   std::vector<Memory> files;
   /// By dotted path.
-  std::map<std::string, Tensor, std::less<>> tensors;
+  std::map<std::string, StoredTensor, std::less<>> tensors;
 };
 
 } // namespace plait::runtime

@@ -5,8 +5,8 @@
 #include "modules/cuda/Functions.h"
 #include "modules/lapack/Routines.h"
 #include "modules/lua/Script.h"
-#include "modules/mpi/Transfers.h"
-#include "modules/tensorrt/Providers.h"
+#include "modules/mpi/Functions.h"
+#include "modules/tensorrt/Networks.h"
 
 namespace plait::runtime {
 

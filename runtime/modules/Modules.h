@@ -41,7 +41,7 @@ struct Module {
 struct ModuleContext : format::CallContext {
   const Executable *executable = nullptr;
   const format::BodyT *body = nullptr;
-  /// Null unless the body has work for a GPU.
+  /// Null unless the session runs on a GPU.
   cuda::DeviceSession *device = nullptr;
   tensorrt::Runners *runners = nullptr;
   /// Null unless the call is collective.

@@ -7,7 +7,7 @@ add_executable(plait
   ArrayText.cpp
   Bench.cpp
   CommandLine.cpp
-  CompileAndRun.cpp
+  Compile.cpp
   Convert.cpp
   Explain.cpp
   Files.cpp
@@ -17,6 +17,7 @@ add_executable(plait
   Job.cpp
   NumPyFiles.cpp
   Program.cpp
+  Run.cpp
   Runner.cpp
   Safetensors.cpp
   StoredArray.cpp

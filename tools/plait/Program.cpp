@@ -24,6 +24,17 @@ std::string defaultReproducerPath() {
   return std::string(path);
 }
 
+void refuseToOverwrite(StringRef program, const Source &options,
+                       const std::string &output) {
+  if (output == "-")
+    fail(WrongUsage, "-o needs the name of a file; it cannot be '-'");
+  if (sys::fs::equivalent(program, output))
+    fail(WrongUsage, "-o {0} would overwrite the program itself", output);
+  for (const auto &[option, value] : options.compileOptions)
+    if (option == "weights" && sys::fs::equivalent(value, output))
+      fail(WrongUsage, "-o {0} would overwrite the weights", output);
+}
+
 void loadHandlers(const std::string &library, Source &source) {
   const plait_handler_entry *entry = nullptr;
   check(plait_load_handlers(library.c_str(), &entry));

@@ -35,6 +35,10 @@ llvm::StringRef pathIn(llvm::StringRef program);
 /// As readFile, but it also takes the folder of a SavedModel.
 std::unique_ptr<llvm::MemoryBuffer> readProgram(const std::string &path);
 
+/// Fails if `output` is the program, its weights, or no file.
+void refuseToOverwrite(llvm::StringRef program, const Source &options,
+                       const std::string &output);
+
 void loadHandlers(const std::string &library, Source &source);
 CompileOptions optionsOf(const Source &source);
 

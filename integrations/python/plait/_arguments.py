@@ -43,7 +43,7 @@ def adapt(
 def as_sliceable(argument: Any, dtype: np.dtype, what: str) -> Any:
     """What can be sliced stays as it is, since it may read only the slice from a file."""
     if _is_jax(argument):
-        return np.asarray(_without_keys(argument))
+        return np.asarray(without_keys(argument))
     if _is_torch(argument):
         from plait import _torch_arrays
 
@@ -61,12 +61,12 @@ def describe(number: int, name: str) -> str:
 
 def to_plain(value: Any) -> np.ndarray:
     """In StableHLO a JAX random key is its integers, and a `float0` is a boolean."""
-    array = np.asarray(_without_keys(value))
+    array = np.asarray(without_keys(value))
     return np.zeros(array.shape, bool) if _is_float0(array) else array
 
 
 def _adapt(argument: Any, dtype: np.dtype, converts: bool, what: str) -> Any:
-    argument = _without_keys(argument)
+    argument = without_keys(argument)
     # DLPack cannot describe an array that lies on several devices.
     if _is_float0(argument) or (_is_jax(argument) and len(argument.sharding.device_set) > 1):
         argument = to_plain(argument)
@@ -122,7 +122,7 @@ def _holds_naturals(items: list[Any]) -> bool:
     return all(isinstance(x, int) and x >= 0 for x in np.array(items, object).flat)
 
 
-def _without_keys(argument: Any) -> Any:
+def without_keys(argument: Any) -> Any:
     is_key = _is_jax(argument) and not isinstance(argument.dtype, np.dtype)
     return sys.modules["jax"].random.key_data(argument) if is_key else argument
 

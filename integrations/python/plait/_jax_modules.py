@@ -15,6 +15,7 @@ from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import func, stablehlo
 
 from plait import _jax
+from plait._arguments import without_keys
 from plait._errors import CompileError
 
 #: Where a table of FlatBuffers lists field 13, which in JaxExport.fbs is `module_bytes`.
@@ -52,9 +53,7 @@ def _wrap_main(module: ir.Module, parameters: Sequence[Any], sources: Sequence[A
 
 
 def _constant(array: Any) -> Any:
-    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
-        array = jax.random.key_data(array)
-    return mlir.ir_constant(np.asarray(array))
+    return mlir.ir_constant(np.asarray(without_keys(array)))
 
 
 def bind_sources(artifact: bytes, sources: Sequence[Any], unused: Mapping[int, Any]) -> bytes:

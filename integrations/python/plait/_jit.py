@@ -148,16 +148,6 @@ class Function:
             raise ArgumentError(f"a static argument must be hashable: {error}") from None
         except KeyError:
             pass
-        compiled = self._find_by_specs(context, leaves)
-        with self._lock:
-            if len(self._by_shapes) >= _MOST_SHAPES:
-                self._by_shapes.clear()
-            self._by_shapes[*context, *kinds] = compiled
-        return compiled
-
-    def _find_by_specs(self, context: tuple[Any, ...], leaves: list[Any]) -> _Compiled:
-        """Makes the symbolic shapes of these arguments, and compiles for them if they are new."""
-        static, structure, _ = context
         entries = structure.unflatten(map(_Leaf, leaves))
         given = [self._shapes.get(name) for entry in entries for name in entry]
         bounds = _symbols.used(self._bounds, given)
@@ -169,6 +159,9 @@ class Function:
             )
             if key not in self._by_specs:
                 self._by_specs[key] = self._compile(static, specs, structure, bounds)
+            if len(self._by_shapes) >= _MOST_SHAPES:
+                self._by_shapes.clear()
+            self._by_shapes[*context, *kinds] = self._by_specs[key]
             return self._by_specs[key]
 
     def _specs(self, entries: list[Any], scope: Any) -> list[jax.ShapeDtypeStruct]:

@@ -1,4 +1,4 @@
-// What generated code calls.
+#include "modules/mpi/Functions.h"
 
 #include "Error.h"
 #include "modules/mpi/Transfers.h"

@@ -15,8 +15,6 @@
 
 namespace plait::runtime::mpi {
 
-extern const Module kModule;
-
 /// Thrown on a rank that has heard of another's failure.
 struct StoppedByAnother : std::exception {};
 

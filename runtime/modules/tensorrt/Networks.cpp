@@ -145,13 +145,9 @@ void Runner::place(void *const *buffers, const int64_t *sizes,
     port.original = isSize ? &port.value : buffers[port.declared.buffer];
     tensor.shape = isSize ? &kOneElement : sizes;
     sizes += tensor.rank;
-    size_t bytes = denseBytes({.data = nullptr,
-                               .device = {kDLCPU, 0},
-                               .ndim = tensor.rank,
-                               .dtype = toDLPack(port.declared.type),
-                               .shape = const_cast<int64_t *>(tensor.shape),
-                               .strides = nullptr,
-                               .byte_offset = 0});
+    size_t bytes = denseBytes(
+        hostTensor(nullptr, toDLPack(port.declared.type),
+                   {tensor.shape, static_cast<size_t>(tensor.rank)}));
     tensor.bytes = {port.original, bytes};
 
     bool isOnHost = isSize || !queue;

@@ -10,6 +10,8 @@
 
 namespace plait::runtime::tensorrt {
 
+extern const Module kModule;
+
 /// Stands for a GPU's number where there is none.
 inline constexpr int kNoDevice = -1;
 

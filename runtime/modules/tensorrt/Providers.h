@@ -10,8 +10,6 @@
 
 namespace plait::runtime::tensorrt {
 
-extern const Module kModule;
-
 /// The one that PLAIT_TENSORRT names, or else TensorRT's. It fails with a
 /// phrase that follows "which".
 const Provider &openProvider();

@@ -1,4 +1,4 @@
-#include "Call.h"
+#include "RunContext.h"
 
 #include "EntryChecks.h"
 #include "Executable.h"
@@ -20,9 +20,10 @@ static int64_t now() {
       .count();
 }
 
-Call::Call(const Executable &executable, const CallSettings &settings,
-           const plait_call_limits *limits, EntryChecks *entry,
-           const format::BodyT *body, mpi::Transfers *transfers)
+RunContext::RunContext(const Executable &executable,
+                       const CallSettings &settings,
+                       const plait_call_limits *limits, EntryChecks *entry,
+                       const format::BodyT *body, mpi::Transfers *transfers)
     : ModuleContext{{.segments = executable.segments(),
                      .parallelFor = runTasks,
                      .trace = settings.profiler ? traceKernel : nullptr,
@@ -39,13 +40,13 @@ Call::Call(const Executable &executable, const CallSettings &settings,
   this->transfers = transfers;
 }
 
-Call::~Call() {
+RunContext::~RunContext() {
   if (pool)
     pool->leave();
 }
 
-int32_t Call::checkLimits(CallContext *context) {
-  return statusOf(context, [&call = *static_cast<Call *>(context)] {
+int32_t RunContext::checkLimits(CallContext *context) {
+  return statusOf(context, [&call = *static_cast<RunContext *>(context)] {
     if (call.transfers)
       call.transfers->attend();
     if (!call.limits)
@@ -62,28 +63,29 @@ int32_t Call::checkLimits(CallContext *context) {
   });
 }
 
-int32_t Call::bindComputedSize(CallContext *context, int64_t symbol,
-                               int64_t value) {
+int32_t RunContext::bindComputedSize(CallContext *context, int64_t symbol,
+                                     int64_t value) {
   return statusOf(context, [&] {
-    static_cast<Call *>(context)->entry->bindComputed(symbol, value);
+    static_cast<RunContext *>(context)->entry->bindComputed(symbol, value);
   });
 }
 
-int32_t Call::copyOnDevice(CallContext *context, void *target, int64_t toDevice,
-                           const void *source, int64_t fromDevice,
-                           int64_t bytes) {
+int32_t RunContext::copyOnDevice(CallContext *context, void *target,
+                                 int64_t toDevice, const void *source,
+                                 int64_t fromDevice, int64_t bytes) {
   return statusOf(context, [&] {
-    if (cuda::DeviceSession *device = static_cast<Call *>(context)->device)
+    if (cuda::DeviceSession *device =
+            static_cast<RunContext *>(context)->device)
       device->copy(target, toDevice, source, fromDevice, bytes);
     else if (bytes > 0)
       std::memmove(target, source, bytes);
   });
 }
 
-format::NativeFunction Call::findSpecialized(CallContext *context,
-                                             int64_t cluster,
-                                             format::NativeFunction general) {
-  auto &call = *static_cast<Call *>(context);
+format::NativeFunction
+RunContext::findSpecialized(CallContext *context, int64_t cluster,
+                            format::NativeFunction general) {
+  auto &call = *static_cast<RunContext *>(context);
   // Only the general code has the kernels that the header lists.
   if (call.trace || call.observe)
     return general;
@@ -96,9 +98,9 @@ format::NativeFunction Call::findSpecialized(CallContext *context,
 
 //===-- Threads -----------------------------------------------------------===//
 
-void Call::runTasks(CallContext *context, format::TaskFunction run,
-                    void *closure, int64_t count, int64_t grain) {
-  auto &call = *static_cast<Call *>(context);
+void RunContext::runTasks(CallContext *context, format::TaskFunction run,
+                          void *closure, int64_t count, int64_t grain) {
+  auto &call = *static_cast<RunContext *>(context);
   // A kernel has no way to fail, so those after a stop do nothing.
   if (call.poll && checkLimits(context) != 0)
     return;
@@ -111,7 +113,7 @@ void Call::runTasks(CallContext *context, format::TaskFunction run,
 
 /// Put off until there is parallel work, so that small calls on many threads
 /// share no cache line.
-bool Call::enterPool() {
+bool RunContext::enterPool() {
   if (!pool) {
     pool = ThreadPool::shared();
     if (pool)
@@ -120,8 +122,8 @@ bool Call::enterPool() {
   return pool != nullptr;
 }
 
-void Call::spread(format::TaskFunction run, void *closure, int64_t count,
-                  int64_t grain) {
+void RunContext::spread(format::TaskFunction run, void *closure, int64_t count,
+                        int64_t grain) {
   if (count / 2 >= grain && enterPool())
     pool->parallelFor(settings.threads, run, closure, count, grain,
                       executable->subnormals());
@@ -130,8 +132,8 @@ void Call::spread(format::TaskFunction run, void *closure, int64_t count,
 }
 
 /// MPI moves data only while it is called, and only this thread may do that.
-void Call::spreadAndAttend(format::TaskFunction run, void *closure,
-                           int64_t count, int64_t grain) {
+void RunContext::spreadAndAttend(format::TaskFunction run, void *closure,
+                                 int64_t count, int64_t grain) {
   constexpr int64_t kPieces = 8;
   std::thread::id caller = std::this_thread::get_id();
   int64_t piece = std::max(grain, count / kPieces);
@@ -152,13 +154,13 @@ void Call::spreadAndAttend(format::TaskFunction run, void *closure,
 
 //===-- Watching kernels --------------------------------------------------===//
 
-void Call::awaitDevice() {
+void RunContext::awaitDevice() {
   if (device)
     statusOf(this, [&] { device->queue.wait(); });
 }
 
-void Call::traceKernel(CallContext *context, int64_t kernel) {
-  auto &call = *static_cast<Call *>(context);
+void RunContext::traceKernel(CallContext *context, int64_t kernel) {
+  auto &call = *static_cast<RunContext *>(context);
   call.awaitDevice();
   int64_t time = now();
   if (call.traced < call.executable->info().kernel_count)
@@ -168,9 +170,9 @@ void Call::traceKernel(CallContext *context, int64_t kernel) {
   call.tracedSince = time;
 }
 
-void Call::observeKernel(CallContext *context, int64_t kernel,
-                         void *const *buffers) {
-  auto &call = *static_cast<Call *>(context);
+void RunContext::observeKernel(CallContext *context, int64_t kernel,
+                               void *const *buffers) {
+  auto &call = *static_cast<RunContext *>(context);
   call.awaitDevice();
   if (kernel >= 0)
     call.observed = call.body->first_kernel + kernel;

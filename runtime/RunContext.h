@@ -23,17 +23,17 @@ struct CallSettings {
 };
 
 /// The context of one call.
-class Call : public ModuleContext {
+class RunContext : public ModuleContext {
 public:
   /// `limits` and `transfers` may be null. Without `entry` and `body` it can
   /// only run parallel loops.
-  Call(const Executable &executable, const CallSettings &settings,
-       const plait_call_limits *limits = nullptr, EntryChecks *entry = nullptr,
-       const format::BodyT *body = nullptr,
-       mpi::Transfers *transfers = nullptr);
-  Call(const Call &) = delete;
-  Call &operator=(const Call &) = delete;
-  ~Call();
+  RunContext(const Executable &executable, const CallSettings &settings,
+             const plait_call_limits *limits = nullptr,
+             EntryChecks *entry = nullptr, const format::BodyT *body = nullptr,
+             mpi::Transfers *transfers = nullptr);
+  RunContext(const RunContext &) = delete;
+  RunContext &operator=(const RunContext &) = delete;
+  ~RunContext();
 
 private:
   // The functions of `format::CallContext`.
