@@ -1,5 +1,7 @@
 // The whole way from StableHLO to an executable, top to bottom. Before it, the
-// program is imported; after it, the file is written.
+// program is imported; after it, the file is written. Each
+// `plan-run-backends` runs what the backends list for that phase, in
+// `addPasses` of Backends/CPU/CPU.cpp and its siblings.
 
 #include "Driver/Pipeline.h"
 
@@ -175,9 +177,6 @@ void addStages(OpPassManager &passes, Stage first, Stage last,
 
 LogicalResult buildPipeline(OpPassManager &passes,
                             const CompileOptions &options) {
-  for (const auto *bytes : {&options.memoryLimit, &options.tensorrtWorkspace})
-    if (!llvm::expectedToOptional(parseBytes(*bytes)))
-      return failure();
   addStages(passes, Stage::Legalize, Stage::Emit, options);
   return success();
 }

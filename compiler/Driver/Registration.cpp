@@ -59,9 +59,13 @@ static void registerPipeline(llvm::StringRef name, llvm::StringRef summary,
                              decltype(&buildPipeline) build) {
   mlir::registerPassPipeline(
       name, summary,
-      [build](mlir::OpPassManager &passes, llvm::StringRef text, auto) {
+      [build](mlir::OpPassManager &passes, llvm::StringRef text, auto report) {
         auto options = CompileOptions::createFromString(text);
-        return options ? build(passes, *options) : mlir::failure();
+        if (!options)
+          return mlir::failure();
+        if (llvm::Error error = checkValues(*options))
+          return report(llvm::toString(std::move(error)));
+        return build(passes, *options);
       },
       [](auto describe) { describe(CompileOptions()); });
 }

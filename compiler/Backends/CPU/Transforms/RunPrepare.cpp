@@ -1,5 +1,5 @@
-// `prepare` goes through the same stages as any program, so there is no second
-// evaluator whose results could differ.
+// `prepare` is compiled by the passes that any program needs after
+// partitioning, so there is no second evaluator whose results could differ.
 
 #include "Backends/CPU/CPU.h"
 
