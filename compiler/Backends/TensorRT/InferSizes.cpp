@@ -2,7 +2,7 @@
 
 #include "Backends/TensorRT/Convert/Layer.h"
 #include "Backends/TensorRT/IR/LayerRules.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Shapes/ArgumentSizes.h"
 #include "StableHLO/Shapes/Passes.h"
 #include "mlir/IR/Matchers.h"
@@ -22,10 +22,6 @@ using RunPasses = function_ref<LogicalResult(OpPassManager &, Operation *)>;
 
 /// An element of a tensor that does not follow from the sizes. See `isUnknown`.
 Size unknownSize() { return Size::symbol("?"); }
-
-void setShape(Value value, ArrayRef<Size> shape) {
-  value.setType(getTensorType(shape, getElementTypeOrSelf(value)));
-}
 
 /// Of a scalar that StableHLO's analysis has seen.
 Size valueOf(Value scalar) {
@@ -315,7 +311,7 @@ LogicalResult Inference::infer(Operation *op) {
              << "has a size that follows neither from shapes nor from an "
                 "argument with value bounds; give that argument "
                 "tensorrt.value_bounds";
-    setShape(result, shape);
+    stablehlo::setShape(result, shape);
   }
   TypeSwitch<Operation *>(op).Case<BroadcastOp, IotaOp, ReshapeOp>(
       [](auto op) { op.getShapeMutable().clear(); });
@@ -338,9 +334,7 @@ LogicalResult Inference::inferBody() {
   if (failed(infer(entry.getBody())))
     return failure();
   stablehlo::eraseDeadOps(entry.getBody());
-  Block &body = entry.front();
-  entry.setType(FunctionType::get(entry.getContext(), body.getArgumentTypes(),
-                                  body.back().getOperandTypes()));
+  stablehlo::updateSignature(entry);
   auto module = entry->getParentOfType<ModuleOp>();
   declareSizes(module, symbolsOf(module), constraints.getArrayRef());
   return success();

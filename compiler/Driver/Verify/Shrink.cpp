@@ -7,7 +7,7 @@
 #include "Kernels/Indexing.h"
 #include "Plan/IR/Plan.h"
 #include "Plan/Transforms/Inputs.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -37,12 +37,9 @@ SmallVector<Value> resultsOf(ModuleOp module) {
 
 /// Has `function` return `results`, and erases the ops that they do not need.
 void setResults(func::FuncOp function, ArrayRef<Value> results) {
-  Block &body = function.front();
-  body.getTerminator()->setOperands(results);
+  function.front().getTerminator()->setOperands(results);
   function.removeResAttrsAttr();
-  function.setType(FunctionType::get(function.getContext(),
-                                     body.getArgumentTypes(),
-                                     ValueRange(results).getTypes()));
+  stablehlo::updateSignature(function);
   stablehlo::eraseDeadOps(function.getBody());
 }
 

@@ -5,7 +5,7 @@
 #include "Kernels/Fusion/Fusions.h"
 #include "Kernels/Rows.h"
 #include "Plan/Transforms/Inputs.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/Builders/Rewriting.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -110,14 +110,13 @@ func::FuncOp Outliner::outline(const Fusion &fusion,
     if (fusion.cachedRows.contains(op))
       copy->setAttr(kCachesRow, builder.getUnitAttr());
   }
-  auto exit = func::ReturnOp::create(
+  func::ReturnOp::create(
       builder, root->getLoc(),
       llvm::map_to_vector(resultsOf(fusion), [&](Value result) {
         return mapping.lookup(result);
       }));
 
-  kernel.setType(builder.getFunctionType(body->getArgumentTypes(),
-                                         exit.getOperandTypes()));
+  stablehlo::updateSignature(kernel);
   for (unsigned number : llvm::seq(overwritten)) {
     rootOf(kernel)->setOperand(number, body->getArgument(number));
     kernel.setResultAttr(number, plan::kOverwrites,

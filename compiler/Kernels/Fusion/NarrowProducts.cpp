@@ -1,7 +1,7 @@
 #include "Kernels/Fusion/Passes.h"
 
 #include "Kernels/Indexing.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -116,7 +116,7 @@ void Narrower::narrow(Operation *op, const Part &part) {
   Value result = op->getResult(0);
   Shape shape = shapeOf(result);
   shape[part.dimension] = part.length;
-  result.setType(getTensorType(shape, getElementTypeOrSelf(result)));
+  setShape(result, shape);
   narrowed.insert(op);
 }
 

@@ -1,5 +1,6 @@
 #include "StableHLO/Builders/Bodies.h"
 
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -58,7 +59,7 @@ Value applyToEachElement(ImplicitLocOpBuilder &b, Region &body,
     Operation *copy = b.clone(inner, mapping);
     copy->setOperands(operands);
     if (Value result = copy->getResult(0); !operands.empty())
-      result.setType(getTensorType(shape, getElementTypeOrSelf(result)));
+      setShape(result, shape);
   }
   return whole(body.front().back().getOperand(0));
 }

@@ -1,8 +1,8 @@
 #include "StableHLO/Distribute/Communicator.h"
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/Loops.h"
-#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 

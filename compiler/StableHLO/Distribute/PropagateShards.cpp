@@ -1,10 +1,10 @@
 // Every rewrite keeps the program's meaning: a value is replaced by the
 // `unshard` of its own shard. So it is only for speed that the two then cancel.
 
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

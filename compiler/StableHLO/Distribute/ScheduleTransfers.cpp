@@ -2,10 +2,10 @@
 // other's results, so all can be under way together, along with the ops that
 // need none. Starting sooner and waiting later cannot make a deadlock.
 
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Distribute/Transfers.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 

@@ -1,8 +1,8 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
 #include "StableHLO/IR/Verify.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;

@@ -3,9 +3,9 @@
 // kernel's.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Dimensions.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/ComplexMath.h"
 #include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,10 +1,10 @@
 // Ops that are a few simpler ops put together.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Expand/KernelForms.h"
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/Windows.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -3,10 +3,10 @@
 // leave the result in order. Each is one small matrix product and one
 // multiplication, so that a transform takes few ops, whatever its length.
 
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/FourierTables.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 

@@ -1,6 +1,6 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 

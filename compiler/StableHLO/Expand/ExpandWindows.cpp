@@ -1,5 +1,5 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Windows.h"
 
 using namespace mlir;

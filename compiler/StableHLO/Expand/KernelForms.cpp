@@ -1,8 +1,8 @@
 #include "StableHLO/Expand/KernelForms.h"
 
+#include "StableHLO/Builders/Dimensions.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
-#include "StableHLO/Shapes/Dimensions.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Scans.h"
 #include "llvm/ADT/TypeSwitch.h"
 

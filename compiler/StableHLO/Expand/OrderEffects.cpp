@@ -1,7 +1,7 @@
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;

@@ -5,10 +5,10 @@
 #include "StableHLO/Expand/RaggedDot.h"
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Dimensions.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/IR/Verify.h"
-#include "StableHLO/Shapes/Dimensions.h"
-#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 

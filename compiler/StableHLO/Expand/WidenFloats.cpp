@@ -1,5 +1,5 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;

@@ -1,3 +1,4 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Legalize/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -35,8 +36,7 @@ static void replaceTokensInSignature(func::FuncOp function) {
     if (isa<TokenType>(result.get().getType()))
       result.set(ConstantOp::create(
           b, DenseElementsAttr::get(empty, ArrayRef<bool>())));
-  function.setType(b.getFunctionType(body.getArgumentTypes(),
-                                     body.getTerminator()->getOperandTypes()));
+  updateSignature(function);
 }
 
 namespace {

@@ -1,7 +1,7 @@
 // The shape rules of the CHLO ops that are not elementwise.
 
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/CHLO/Chlo.h"
-#include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/RuleContext.h"
 
 using namespace mlir;

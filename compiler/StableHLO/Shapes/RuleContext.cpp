@@ -1,6 +1,6 @@
 #include "StableHLO/Shapes/RuleContext.h"
 
-#include "StableHLO/Shapes/Dimensions.h"
+#include "StableHLO/Builders/Dimensions.h"
 
 using namespace mlir;
 

@@ -1,8 +1,8 @@
 #include "StableHLO/Shapes/Scopes.h"
 
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/Shapes/Bindings.h"
-#include "StableHLO/Shapes/Rewriting.h"
 
 using namespace mlir;
 

@@ -1,9 +1,9 @@
 #include "StableHLO/Shapes/ShapeRules.h"
 
 #include "StableHLO/Builders/Builders.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/CHLO/Chlo.h"
 #include "StableHLO/IR/Processes.h"
-#include "StableHLO/Shapes/Dimensions.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
 #include "StableHLO/Shapes/RuleContext.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,8 +1,8 @@
 #include "StableHLO/Shapes/StaticTwins.h"
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Shapes/Scans.h"
 #include "StableHLO/Shapes/TopK.h"
 #include "mlir/IR/PatternMatch.h"

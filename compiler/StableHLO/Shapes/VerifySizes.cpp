@@ -1,7 +1,7 @@
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/IR/Limits.h"
 #include "StableHLO/IR/Ops.h"
 #include "StableHLO/Shapes/Passes.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringSet.h"
 

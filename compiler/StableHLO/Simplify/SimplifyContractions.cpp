@@ -1,6 +1,6 @@
 // Absorbs transposes into the dimension numbers of contractions.
 
-#include "StableHLO/Shapes/Dimensions.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;

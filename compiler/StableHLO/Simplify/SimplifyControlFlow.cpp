@@ -1,7 +1,7 @@
 // Branches, the values that loops carry, and loop invariants.
 
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/IR/CustomCalls.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/BitVector.h"

@@ -1,8 +1,8 @@
 // Scatters that are really something simpler.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;

@@ -2,8 +2,8 @@
 // update of those. Gradients of loops that index are full of them.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
-#include "StableHLO/Shapes/Rewriting.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 

@@ -4,6 +4,7 @@
 #include "Backends/CPU/Schedules/Tiles.h"
 #include "Kernels/Work.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -65,8 +66,7 @@ void Joined::absorb(unsigned number, plan::CallOp producer,
   }
   body.getArgument(number).replaceAllUsesWith(value);
   body.eraseArgument(number);
-  kernel->setType(builder.getFunctionType(body.getArgumentTypes(),
-                                          kernel->getResultTypes()));
+  stablehlo::updateSignature(*kernel);
   inputs.erase(inputs.begin() + number);
   llvm::append_range(inputs, producer.getInputs());
   locations.insert(locations.begin(), added.begin(), added.end());

@@ -4,6 +4,7 @@
 #include "Backends/CPU/Transforms/NarrowWeights.h"
 #include "Executor/Native/Processor.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -155,13 +156,9 @@ Value Packer::transpose(Value value, ArrayRef<int64_t> order) {
 
 Value Packer::padLast(Value value, const Size &length) {
   Shape shape = shapeOf(value);
-  if (shape.back() == length)
-    return value;
   Padding padding(shape.size());
   padding.high.back() = length - shape.back();
-  return createPad(b, b.getLoc(), value,
-                   createZero(b, b.getLoc(), getElementTypeOrSelf(value)),
-                   padding, ranges);
+  return createZeroPad(b, b.getLoc(), value, padding, ranges);
 }
 
 /// From elements in the order [batch..., depth, columns] to panels.

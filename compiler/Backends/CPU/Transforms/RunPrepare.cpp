@@ -9,6 +9,7 @@
 #include "Executor/Transforms/Passes.h"
 #include "Kernels/Fusion/Passes.h"
 #include "Plan/Transforms/Passes.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "format/CallingConvention.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
@@ -32,9 +33,7 @@ SmallVector<ElementsAttr> takeConstants(func::FuncOp function) {
       op.replaceAllUsesWith(body.addArgument(op.getType(), op.getLoc()));
       op->erase();
     }
-  function.setType(FunctionType::get(function.getContext(),
-                                     body.getArgumentTypes(),
-                                     function.getResultTypes()));
+  stablehlo::updateSignature(function);
   return constants;
 }
 

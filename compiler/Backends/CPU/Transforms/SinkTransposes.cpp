@@ -1,7 +1,7 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Kernels/Combiners.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -81,8 +81,7 @@ TransposeOp sinkBelow(Operation *op, TransposeOp after) {
     if (!shapeOf(use.get()).empty())
       use.set(transpose(builder, use.get(), inverse));
   Value result = op->getResult(0);
-  result.setType(getTensorType(pick(shapeOf(result), inverse),
-                               getElementTypeOrSelf(result)));
+  setShape(result, pick(shapeOf(result), inverse));
   builder.setInsertionPointAfter(op);
   auto sunk = TransposeOp::create(builder, op->getLoc(), result,
                                   after.getPermutation());

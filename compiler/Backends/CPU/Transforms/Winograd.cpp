@@ -7,6 +7,7 @@
 
 #include "Backends/CPU/Transforms/ChannelsLast.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -139,9 +140,7 @@ Tensor transformInput(Tensor input, const Size &tiles, const Ranges &ranges) {
   Padding toWholeTiles(input.shape().size());
   toWholeTiles.high[axis] =
       tiles * kOutputs + kWindow - 1 - input.shape()[axis];
-  input = {b, createPad(b, b.getLoc(), input,
-                        Tensor::splat(b, {}, input.element(), 0), toWholeTiles,
-                        ranges)};
+  input = {b, createZeroPad(b, b.getLoc(), input, toWholeTiles, ranges)};
   return transform(inputMatrix(), [&](int64_t first) {
     Shape split = input.shape();
     split[axis] = tiles;

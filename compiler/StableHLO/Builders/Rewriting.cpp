@@ -1,6 +1,6 @@
-#include "StableHLO/Shapes/Rewriting.h"
+#include "StableHLO/Builders/Rewriting.h"
 
-#include "StableHLO/Shapes/Dimensions.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
 
