@@ -7,6 +7,7 @@ target_precompile_headers(PlaitCompiler PRIVATE <Precompiled.h>)
 # Compiling spends its time inside MLIR and LLVM, so more optimization only slows the build.
 target_compile_options(PlaitCompiler PRIVATE -O1)
 
+add_subdirectory(Support)
 add_subdirectory(Sizes)
 add_subdirectory(StableHLO)
 add_subdirectory(Plan)

@@ -21,6 +21,7 @@ PARTS = {
 #: In `compiler/`, a folder includes only from those before it. One that is not listed counts as its
 #: parent. No backend includes another.
 COMPILER = [
+    "Support",
     "Sizes",
     "StableHLO/IR",
     "StableHLO/CHLO",

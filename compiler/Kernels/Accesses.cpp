@@ -1,7 +1,7 @@
 #include "Kernels/Accesses.h"
 
 #include "Kernels/Work.h"
-#include "Plan/Transforms/Inputs.h"
+#include "Support/Dataflow.h"
 
 using namespace mlir;
 using namespace plait::stablehlo;
@@ -160,7 +160,7 @@ void Accesses::expand(Operation *op, const Access &access) {
     read(use.get(), index,
          isGuarded ? addCondition(use, access.loop) : access.floor);
   }
-  for (Value captured : plan::inputsOf(op, op->getNumOperands()))
+  for (Value captured : inputsOf(op, op->getNumOperands()))
     read(captured, {}, access.floor);
 }
 

@@ -1,5 +1,6 @@
 #include "Kernels/Indexing.h"
 
+#include "StableHLO/Builders/Dimensions.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -13,18 +14,6 @@ Shape domainOf(Operation *op) {
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return shapeOf(scatter.getUpdates().front());
   return shapeOf(op->getResult(0));
-}
-
-SmallVector<int64_t> otherDimensions(size_t rank, ArrayRef<int64_t> first,
-                                     ArrayRef<int64_t> second) {
-  return llvm::filter_to_vector(llvm::seq<int64_t>(rank), [&](int64_t d) {
-    return !llvm::is_contained(first, d) && !llvm::is_contained(second, d);
-  });
-}
-
-Shape pick(ArrayRef<Size> sizes, ArrayRef<int64_t> dimensions) {
-  return llvm::map_to_vector<4>(dimensions,
-                                [&](int64_t d) { return sizes[d]; });
 }
 
 /// The inverse of `pick`.

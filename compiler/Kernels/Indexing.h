@@ -35,10 +35,4 @@ Size linearize(llvm::ArrayRef<Size> index, llvm::ArrayRef<Size> shape);
 Index delinearize(Size position, llvm::ArrayRef<Size> shape,
                   const Ranges &ranges);
 
-/// The numbers below `rank` that are in neither list.
-llvm::SmallVector<int64_t> otherDimensions(size_t rank,
-                                           llvm::ArrayRef<int64_t> first,
-                                           llvm::ArrayRef<int64_t> second = {});
-Shape pick(llvm::ArrayRef<Size> sizes, llvm::ArrayRef<int64_t> dimensions);
-
 } // namespace plait::kernels

@@ -2,6 +2,7 @@
 
 #include "Plan/IR/Plan.h"
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -110,6 +110,14 @@ bool Size::uses(StringRef name) const {
   return anyAtom(*this, [&](const Atom &atom) { return atom.name == name; });
 }
 
+size_t Size::countAtoms() const {
+  size_t count = 0;
+  for (const Term &term : products)
+    for (const Factor &atom : term.factors)
+      count += 1 + atom->lhs.countAtoms() + atom->rhs.countAtoms();
+  return count;
+}
+
 std::optional<Size> Size::coefficientOf(StringRef name) const {
   Size coefficient;
   for (Term term : products) {

@@ -52,6 +52,8 @@ public:
   /// The symbols in it, each once.
   llvm::SmallVector<llvm::StringRef> symbols() const;
   bool uses(llvm::StringRef name) const;
+  /// At any depth, which measures how long the expression is.
+  size_t countAtoms() const;
   /// The `c` for which this is `c*name + rest`, where neither uses `name`.
   std::optional<Size> coefficientOf(llvm::StringRef name) const;
   /// Replaces each symbol for which `replacement` has a value.

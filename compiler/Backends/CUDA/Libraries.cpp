@@ -1,6 +1,7 @@
 #include "Backends/CUDA/Libraries.h"
 
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "format/Devices.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -9,8 +10,6 @@
 using namespace mlir;
 using namespace plait::stablehlo;
 using plait::format::Arithmetic;
-using plait::kernels::otherDimensions;
-using plait::kernels::pick;
 
 namespace plait::cuda {
 namespace {

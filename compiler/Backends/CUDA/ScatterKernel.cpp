@@ -6,9 +6,12 @@
 
 #include "Backends/CUDA/Atomics.h"
 #include "Kernels/Emit/Conversions.h"
+#include "StableHLO/Builders/Dimensions.h"
 
 using namespace mlir;
 using namespace plait::kernels;
+using plait::stablehlo::otherDimensions;
+using plait::stablehlo::pick;
 using plait::stablehlo::ScatterOp;
 
 namespace plait::cuda {

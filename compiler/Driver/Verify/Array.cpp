@@ -1,6 +1,7 @@
 #include "Driver/Verify/Array.h"
 
 #include "Sizes/SizesDialect.h"
+#include "StableHLO/IR/Ops.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
@@ -42,14 +43,10 @@ APInt Array::bitsOf(size_t number) const {
           /*implicitTrunc=*/true};
 }
 
-static bool isSigned(Type integer) {
-  return !integer.isUnsignedInteger() && !integer.isInteger(1);
-}
-
 double Array::get(size_t number) const {
   APInt bits = bitsOf(number);
   if (!semantics)
-    return bits.roundToDouble(isSigned(numberType));
+    return bits.roundToDouble(!stablehlo::isUnsigned(numberType));
   // APFloat is slow, and nearly all numbers are of these two types.
   if (numberBytes == sizeof(float))
     return bits.bitsToFloat();
@@ -89,7 +86,8 @@ std::string Array::describeIndex(size_t number) const {
 
 std::string Array::describeValue(size_t number) const {
   if (!semantics)
-    return llvm::toString(bitsOf(number), /*Radix=*/10, isSigned(numberType));
+    return llvm::toString(bitsOf(number), /*Radix=*/10,
+                          !stablehlo::isUnsigned(numberType));
   SmallString<32> text;
   APFloat(*semantics, bitsOf(number)).toString(text);
   return std::string(text);

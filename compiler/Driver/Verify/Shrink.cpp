@@ -6,8 +6,8 @@
 #include "Driver/Verify/SizeValues.h"
 #include "Kernels/Indexing.h"
 #include "Plan/IR/Plan.h"
-#include "Plan/Transforms/Inputs.h"
 #include "StableHLO/Builders/Rewriting.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -144,7 +144,7 @@ LogicalResult Shrinker::removeOps(Example &example, size_t first,
   SmallVector<Value> given;
   for (Operation *op : removed) {
     llvm::copy_if(op->getResults(), std::back_inserter(given), isNeeded);
-    for (Value input : plan::inputsOf(op))
+    for (Value input : inputsOf(op))
       if (llvm::is_contained(all, input.getDefiningOp()) && !isNeeded(input))
         results.insert(input);
   }

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
+using plait::stablehlo::isUnsigned;
 
 namespace plait::kernels {
 
@@ -30,10 +31,6 @@ Type memoryType(Type element) {
   if (element.isF32() || element.isF64())
     return element;
   return IntegerType::get(element.getContext(), 8 * bytesPerElement(element));
-}
-
-bool isUnsigned(Type element) {
-  return element.isUnsignedInteger() || element.isInteger(1);
 }
 
 Number fromMemory(Number stored, Type element) {

@@ -11,8 +11,6 @@ namespace plait::kernels {
 
 mlir::Type registerType(mlir::Type element);
 mlir::Type memoryType(mlir::Type element);
-/// Booleans count as unsigned.
-bool isUnsigned(mlir::Type element);
 
 Number fromMemory(Number stored, mlir::Type element);
 Number toMemory(Number x, mlir::Type element);

@@ -4,8 +4,8 @@
 
 #include "Kernels/Fusion/Fusions.h"
 #include "Kernels/Rows.h"
-#include "Plan/Transforms/Inputs.h"
 #include "StableHLO/Builders/Rewriting.h"
+#include "Support/Dataflow.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -44,7 +44,7 @@ SetVector<Operation *> canonicalOrder(const Fusion &fusion) {
   auto visit = [&](auto &self, Operation *op) -> void {
     if (!waiting.erase(op))
       return;
-    for (Value input : plan::inputsOf(op, overwrittenOperands(op).size()))
+    for (Value input : inputsOf(op, overwrittenOperands(op).size()))
       self(self, input.getDefiningOp());
     order.insert(op);
   };
@@ -98,7 +98,7 @@ func::FuncOp Outliner::outline(const Fusion &fusion,
   llvm::for_each(overwrittenOperands(root), addArgument);
   IRMapping mapping;
   for (Operation *op : canonicalOrder(fusion)) {
-    for (Value input : plan::inputsOf(op, overwrittenOperands(op).size()))
+    for (Value input : inputsOf(op, overwrittenOperands(op).size()))
       if (!mapping.contains(input))
         mapping.map(input, addArgument(input));
     Operation *copy = builder.clone(*op, mapping);

@@ -12,7 +12,7 @@
 #include "Kernels/Fusion/RepeatCosts.h"
 #include "Kernels/Sources.h"
 #include "Kernels/Work.h"
-#include "Plan/Transforms/Inputs.h"
+#include "Support/Dataflow.h"
 
 using namespace mlir;
 
@@ -22,13 +22,11 @@ namespace {
 /// Bounds a kernel's code, and so the time to compile it.
 constexpr size_t kMaxKernelSize = 400, kMaxIndexAtoms = 200;
 
-size_t countAtoms(ArrayRef<Size> sizes) {
-  size_t count = 0;
-  for (const Size &size : sizes)
-    for (const Size::Term &term : size.terms())
-      for (const Size::Factor &atom : term.factors)
-        count += 1 + countAtoms(atom->lhs) + countAtoms(atom->rhs);
-  return count;
+bool isTooLong(ArrayRef<Size> index) {
+  size_t atoms = 0;
+  for (const Size &position : index)
+    atoms += position.countAtoms();
+  return atoms > kMaxIndexAtoms;
 }
 
 struct Kernel {
@@ -113,7 +111,7 @@ bool Planner::shouldRepeat(Operation *op, ArrayRef<Kernel *> readers) {
   // Each reshape can double an index expression.
   for (Kernel *kernel : readers)
     for (const Access &access : kernel->accesses.of(op))
-      if (countAtoms(access.index) > kMaxIndexAtoms)
+      if (isTooLong(access.index))
         return false;
   if (costOf(op) == 0)
     return true;
@@ -140,8 +138,7 @@ bool Planner::tryCachingRow(Operation *op, ArrayRef<Kernel *> readers) {
     return false;
   Kernel &kernel = *readers.front();
   const Loop *loop = kernel.accesses.commonRowLoop(op);
-  if (!loop ||
-      countAtoms(kernel.accesses.of(op).front().index) > kMaxIndexAtoms ||
+  if (!loop || isTooLong(kernel.accesses.of(op).front().index) ||
       !kernel.takesLoops || kernel.accesses.size() >= kMaxKernelSize)
     return false;
   int64_t length = ranges.rangeOf(domainOf(op).back()).max;
@@ -217,7 +214,7 @@ void Planner::add(Operation *op, Kernel &kernel) {
                                           : overwrittenOperands(op).size();
   for (Value input : op->getOperands().take_front(stored))
     need(input, kernel.root());
-  for (Value input : plan::inputsOf(op, stored))
+  for (Value input : inputsOf(op, stored))
     if (Operation *source = input.getDefiningOp())
       readersOf[source].insert(&kernel);
 }

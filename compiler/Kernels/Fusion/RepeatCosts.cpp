@@ -2,7 +2,7 @@
 
 #include "Kernels/Sources.h"
 #include "Kernels/Work.h"
-#include "Plan/Transforms/Inputs.h"
+#include "Support/Dataflow.h"
 
 using namespace mlir;
 
@@ -42,7 +42,7 @@ int64_t RepeatCosts::costWithInputs(Operation *op) const {
     return kLoad;
   if (isa<stablehlo::BroadcastInDimOp>(op))
     return costOf(op);
-  auto inputs = llvm::map_to_vector(plan::inputsOf(op), [&](Value input) {
+  auto inputs = llvm::map_to_vector(inputsOf(op), [&](Value input) {
     return fullCost.lookup_or(input.getDefiningOp(), kLoad);
   });
   return costOf(op) +

@@ -1,9 +1,9 @@
 #include "Kernels/Fusion/Passes.h"
 
 #include "Kernels/Sources.h"
-#include "Plan/Transforms/Inputs.h"
 #include "Plan/Transforms/Weights.h"
 #include "StableHLO/Builders/Builders.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/CSE.h"
@@ -31,7 +31,7 @@ void cloneSources(Block &block, ArrayRef<Value> wanted, OpBuilder &builder,
   for (Value value : wanted)
     sources.insert(value.getDefiningOp());
   for (size_t next = 0; next < sources.size(); ++next)
-    for (Value input : plan::inputsOf(sources[next]))
+    for (Value input : inputsOf(sources[next]))
       sources.insert(input.getDefiningOp());
 
   IRMapping mapping;

@@ -2,6 +2,7 @@
 
 #include "Kernels/Combiners.h"
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Tensor.h"
 
 using namespace mlir;

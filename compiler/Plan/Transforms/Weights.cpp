@@ -1,7 +1,7 @@
 #include "Plan/Transforms/Weights.h"
 
-#include "Plan/Transforms/Inputs.h"
 #include "Sizes/SizesDialect.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 

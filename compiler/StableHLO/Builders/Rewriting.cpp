@@ -2,17 +2,10 @@
 
 #include "StableHLO/Builders/Dimensions.h"
 #include "mlir/IR/PatternMatch.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
-
-SetVector<Value> inputsOf(Operation *op) {
-  SetVector<Value> inputs(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
-  return inputs;
-}
 
 SmallVector<Value> valuesDefinedBy(Operation *op) {
   SmallVector<Value> values = op->getResults();

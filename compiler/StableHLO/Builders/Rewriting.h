@@ -4,12 +4,9 @@
 
 #include "StableHLO/Builders/Builders.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace plait::stablehlo {
 
-/// The operands of `op`, and what its regions use from outside.
-llvm::SetVector<mlir::Value> inputsOf(mlir::Operation *op);
 /// The results of `op`, and the arguments of its regions.
 llvm::SmallVector<mlir::Value> valuesDefinedBy(mlir::Operation *op);
 

@@ -6,6 +6,7 @@
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Distribute/Transfers.h"
 #include "StableHLO/IR/CustomCalls.h"
+#include "Support/Dataflow.h"
 
 using namespace mlir;
 

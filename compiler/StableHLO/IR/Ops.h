@@ -12,6 +12,8 @@ namespace plait::stablehlo {
 
 /// Whether an element type is one of the specification's floats.
 bool isFloat(mlir::Type element);
+/// Booleans are unsigned too.
+bool isUnsigned(mlir::Type integer);
 /// Whether an element type is quantized uniformly, per tensor or per axis.
 bool isQuantized(mlir::Type element);
 

@@ -20,6 +20,10 @@ bool isFloat(Type element) {
          element.getIntOrFloatBitWidth() <= 64;
 }
 
+bool isUnsigned(Type integer) {
+  return integer.isUnsignedInteger() || integer.isInteger(1);
+}
+
 bool isQuantized(Type element) {
   return isa<quant::UniformQuantizedType, PerAxisType>(element);
 }

@@ -9,10 +9,6 @@ using mlir::matchers::m_Val;
 
 namespace plait::stablehlo {
 
-bool isUnsigned(Type integer) {
-  return integer.isUnsignedInteger() || integer.isInteger(1);
-}
-
 std::optional<Size> toSize(const APInt &bits, Type type) {
   if (isUnsigned(type) && bits.getActiveBits() == 64)
     return std::nullopt;
@@ -65,14 +61,6 @@ Size divide(const Size &a, const Size &b, const Ranges &ranges) {
   if (!a.constant() && llvm::all_of(a.terms(), isNegative))
     return -ranges.floorDiv(b - 1 - a, b);
   return ranges.floorDiv(a, b);
-}
-
-static int64_t countAtoms(const Size &size) {
-  int64_t count = 0;
-  for (const Size::Term &term : size.terms())
-    for (const Size::Factor &atom : term.factors)
-      count += 1 + countAtoms(atom->lhs) + countAtoms(atom->rhs);
-  return count;
 }
 
 namespace {
@@ -267,14 +255,14 @@ private:
 std::optional<Size> evaluate(Operation *op, ElementOf elementOf,
                              const Ranges &ranges) {
   // A long computation on sizes is data, and its expression could explode.
-  constexpr int64_t kMaxAtoms = 96;
+  constexpr size_t kMaxAtoms = 96;
   if (!op->hasTrait<Elementwise>())
     return std::nullopt;
   Type type = getElementTypeOrSelf(op->getResult(0));
   if (!type.isInteger())
     return std::nullopt;
   std::optional<Size> result = Evaluator(elementOf, ranges).evaluate(op);
-  if (!result || result->overflowed() || countAtoms(*result) > kMaxAtoms)
+  if (!result || result->overflowed() || result->countAtoms() > kMaxAtoms)
     return std::nullopt;
   if (std::optional<int64_t> constant = result->constant())
     return toSize(APInt(type.getIntOrFloatBitWidth(), *constant,

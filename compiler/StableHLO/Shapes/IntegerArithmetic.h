@@ -14,9 +14,6 @@ using ElementOf = llvm::function_ref<std::optional<Size>(mlir::Value)>;
 std::optional<Size> evaluate(mlir::Operation *op, ElementOf elementOf,
                              const Ranges &ranges);
 
-/// Booleans are unsigned too.
-bool isUnsigned(mlir::Type integer);
-
 /// The value of a constant of the integer type `type`.
 std::optional<Size> toSize(const llvm::APInt &bits, mlir::Type type);
 

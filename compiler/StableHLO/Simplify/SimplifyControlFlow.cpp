@@ -3,6 +3,7 @@
 #include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/IR/CustomCalls.h"
 #include "StableHLO/Simplify/Simplify.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/BitVector.h"
 

@@ -2,6 +2,7 @@
 
 #include "Kernels/Emit/Reduction.h"
 #include "Kernels/Work.h"
+#include "StableHLO/Builders/Dimensions.h"
 
 using namespace mlir;
 using namespace plait::kernels;
@@ -201,9 +202,9 @@ bool LoopModel::varies(ArrayRef<Size> index, size_t loop) const {
 /// Whether a loop of a scatter stays within one window, where lanes cannot
 /// meet.
 bool LoopModel::isInWindow(size_t loop) const {
-  Index window =
-      pick(accesses.of(scatter.getOperation()).front().index,
-           scatter.getScatterDimensionNumbers().getUpdateWindowDims());
+  Index window = stablehlo::pick(
+      accesses.of(scatter.getOperation()).front().index,
+      scatter.getScatterDimensionNumbers().getUpdateWindowDims());
   return varies(window, loop);
 }
 

@@ -153,7 +153,7 @@ Number Sorter::unsignedKeyAt(const SortKey &key, const Size &position) {
   Number x(b, elements.run(op.getComparator().front(), arguments,
                            ValueRange(key.value))[0]);
   APInt flipped(x.bits(), 0);
-  if (x.isFloat() || !isUnsigned(getElementTypeOrSelf(key.value)))
+  if (x.isFloat() || !stablehlo::isUnsigned(getElementTypeOrSelf(key.value)))
     flipped.setSignBit();
   if (key.descends)
     flipped.flipAllBits();

@@ -4,13 +4,12 @@
 #include "Backends/CPU/Transforms/NarrowWeights.h"
 #include "Executor/Native/Processor.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace plait::stablehlo;
-using plait::kernels::otherDimensions;
-using plait::kernels::pick;
 
 namespace plait::cpu {
 

@@ -1,13 +1,13 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Kernels/Combiners.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace plait::stablehlo;
-using plait::kernels::pick;
 
 namespace plait::cpu {
 

@@ -7,6 +7,7 @@
 
 #include "Backends/CPU/Transforms/ChannelsLast.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -159,7 +160,7 @@ void rewrite(ConvolutionOp op, const Ranges &ranges) {
   ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
   auto resultOrder = outputOrderOf(roles);
   // All three tensors get the tiled dimension last but one.
-  Shape shape = kernels::pick(shapeOf(op.getResult()), resultOrder);
+  Shape shape = pick(shapeOf(op.getResult()), resultOrder);
   int64_t axis = std::ssize(shape) - 2;
   Size width = shape[axis], tiles = ceilDiv(width, kOutputs);
 

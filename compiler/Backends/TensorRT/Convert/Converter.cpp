@@ -1,7 +1,7 @@
 #include "Backends/TensorRT/Convert/Converter.h"
 
 #include "Kernels/Indexing.h"
-#include "Plan/Transforms/Inputs.h"
+#include "Support/Dataflow.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -114,7 +114,7 @@ void Converter::convert(Operation *op) {
   b.setLoc(op->getLoc());
   if (isLayer(op)) {
     IRMapping inputs;
-    for (Value input : plan::inputsOf(op))
+    for (Value input : inputsOf(op))
       inputs.map(input, stored(input));
     for (auto [result, copy] :
          llvm::zip(op->getResults(), b.clone(*op, inputs)->getResults()))

@@ -4,11 +4,12 @@
 #include "Backends/TensorRT/Convert/Converter.h"
 
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
-using plait::kernels::otherDimensions;
-using plait::kernels::pick;
+using plait::stablehlo::otherDimensions;
+using plait::stablehlo::pick;
 
 namespace plait::tensorrt {
 

@@ -3,6 +3,7 @@
 #include "Backends/TensorRT/IR/LayerRules.h"
 #include "Executor/IR/Executor.h"
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -139,7 +140,7 @@ Layer Layer::transpose(ArrayRef<int64_t> order) const {
   if (auto earlier = value.getDefiningOp<TransposeOp>())
     return Layer(*b, earlier.getInput())
         .transpose(applyPermutation(earlier.getOrder(), order));
-  Shape from = shape(), to = kernels::pick(from, order);
+  Shape from = shape(), to = stablehlo::pick(from, order);
   if (llvm::is_sorted(llvm::filter_to_vector(
           order, [&](int64_t d) { return from[d] != 1; })))
     return reshape(to);

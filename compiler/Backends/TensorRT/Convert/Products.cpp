@@ -4,12 +4,13 @@
 #include "Backends/TensorRT/Convert/Converter.h"
 
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
-using plait::kernels::otherDimensions;
-using plait::kernels::pick;
+using plait::stablehlo::otherDimensions;
+using plait::stablehlo::pick;
 
 namespace plait::tensorrt {
 

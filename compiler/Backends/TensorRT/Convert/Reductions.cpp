@@ -5,13 +5,14 @@
 
 #include "Kernels/Combiners.h"
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Simplify/Argmax.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
-using plait::kernels::otherDimensions;
-using plait::kernels::pick;
+using plait::stablehlo::otherDimensions;
+using plait::stablehlo::pick;
 
 namespace plait::tensorrt {
 

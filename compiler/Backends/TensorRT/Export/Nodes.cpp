@@ -2,6 +2,7 @@
 
 #include "Backends/TensorRT/IR/Layers.h"
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/IR/MissingCase.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -203,7 +204,7 @@ Name write(GraphBuilder &graph, SoftmaxOp op, const Names &x) {
 }
 
 Name write(GraphBuilder &graph, NormalizationOp op, Names x) {
-  Shape row = kernels::pick(shapeOf(op.getInput()), op.getAxis());
+  Shape row = stablehlo::pick(shapeOf(op.getInput()), op.getAxis());
   for (Name &weights : llvm::drop_begin(x))
     weights = graph.add({"Reshape", {weights, graph.shape(row)}});
   return graph.add(OnnxNode("LayerNormalization", x)

@@ -1,6 +1,7 @@
 #include "Backends/TensorRT/IR/LayerRules.h"
 
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/Dimensions.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -275,8 +276,8 @@ void Rules::visit(ReduceOp op) {
       result[axis] = 1;
   give(op.getKeepDimensions()
            ? result
-           : kernels::pick(result, kernels::otherDimensions(
-                                       result.size(), op.getReduceAxes())));
+           : stablehlo::pick(result, stablehlo::otherDimensions(
+                                         result.size(), op.getReduceAxes())));
 }
 
 void Rules::visit(NormalizationOp op) {
@@ -308,7 +309,7 @@ void Rules::visit(TransposeOp op) {
   if (check(op.getPermutation().isPermutation() &&
                 op.getPermutation().getNumDims() == input.size(),
             "needs a permutation of {0} dimensions", input.size()))
-    give(kernels::pick(input, op.getOrder()));
+    give(stablehlo::pick(input, op.getOrder()));
 }
 
 /// One size may be left open, as `?` or as -1.

@@ -1,8 +1,9 @@
 #include "Plan/Transforms/Passes.h"
 
 #include "Plan/Transforms/Buffers/Arena.h"
-#include "Plan/Transforms/Inputs.h"
+#include "Support/Dataflow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 

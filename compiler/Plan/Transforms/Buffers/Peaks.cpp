@@ -1,6 +1,6 @@
 #include "Plan/Transforms/Buffers/Peaks.h"
 
-#include "Plan/Transforms/Inputs.h"
+#include "Support/Dataflow.h"
 
 using namespace mlir;
 

@@ -1,9 +1,9 @@
 #include "Plan/Transforms/Passes.h"
 
-#include "Plan/Transforms/Inputs.h"
 #include "Plan/Transforms/Partition/Placement.h"
 #include "Plan/Transforms/Weights.h"
 #include "StableHLO/IR/EntryAttributes.h"
+#include "Support/Dataflow.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"

@@ -4,8 +4,8 @@
 #include "Plan/Transforms/Partition/Placement.h"
 
 #include "Plan/Transforms/Homes.h"
-#include "Plan/Transforms/Inputs.h"
 #include "StableHLO/IR/EntryAttributes.h"
+#include "Support/Dataflow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 

@@ -1,0 +1,1 @@
+target_sources(PlaitCompiler PRIVATE Dataflow.cpp)

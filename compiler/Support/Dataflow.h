@@ -1,0 +1,14 @@
+// What uses what, among ops of any dialect.
+
+#pragma once
+
+#include "mlir/IR/Operation.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace plait {
+
+/// The operands of `op` from number `first` on, and then the outer values that
+/// its regions use.
+llvm::SetVector<mlir::Value> inputsOf(mlir::Operation *op, size_t first = 0);
+
+} // namespace plait
