@@ -1,5 +1,6 @@
 #include "Support/Dataflow.h"
 
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -11,6 +12,16 @@ SetVector<Value> inputsOf(Operation *op, size_t first) {
                           op->getOperands().drop_front(first));
   getUsedValuesDefinedAbove(op->getRegions(), inputs);
   return inputs;
+}
+
+void eraseDeadOps(Region &region) {
+  for (Block &block : region)
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+      if (isOpTriviallyDead(&op))
+        op.erase();
+      else
+        llvm::for_each(op.getRegions(), eraseDeadOps);
+    }
 }
 
 } // namespace plait

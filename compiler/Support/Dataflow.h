@@ -11,4 +11,8 @@ namespace plait {
 /// its regions use.
 llvm::SetVector<mlir::Value> inputsOf(mlir::Operation *op, size_t first = 0);
 
+/// Erases the ops that are unused and have no effect. MLIR's `runRegionDCE`
+/// would keep whatever the body of such an op uses.
+void eraseDeadOps(mlir::Region &region);
+
 } // namespace plait

@@ -2,6 +2,7 @@
 
 #include "Backends/TensorRT/Convert/Converter.h"
 #include "StableHLO/Builders/Builders.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 
@@ -15,7 +16,7 @@ namespace plait::tensorrt {
 static void tidy(func::FuncOp network) {
   IRRewriter rewriter(network);
   DominanceInfo dominance;
-  hlo::eraseDeadOps(network.getBody());
+  eraseDeadOps(network.getBody());
   eliminateCommonSubExpressions(rewriter, dominance, network);
 }
 

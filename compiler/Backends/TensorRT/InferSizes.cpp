@@ -5,6 +5,7 @@
 #include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Shapes/ArgumentSizes.h"
 #include "StableHLO/Shapes/Passes.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -333,7 +334,7 @@ LogicalResult Inference::infer(Region &region) {
 LogicalResult Inference::inferBody() {
   if (failed(infer(entry.getBody())))
     return failure();
-  stablehlo::eraseDeadOps(entry.getBody());
+  eraseDeadOps(entry.getBody());
   stablehlo::updateSignature(entry);
   auto module = entry->getParentOfType<ModuleOp>();
   declareSizes(module, symbolsOf(module), constraints.getArrayRef());

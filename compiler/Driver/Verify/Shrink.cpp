@@ -40,7 +40,7 @@ void setResults(func::FuncOp function, ArrayRef<Value> results) {
   function.front().getTerminator()->setOperands(results);
   function.removeResAttrsAttr();
   stablehlo::updateSignature(function);
-  stablehlo::eraseDeadOps(function.getBody());
+  eraseDeadOps(function.getBody());
 }
 
 /// Sets the results, and drops all that is then unused.

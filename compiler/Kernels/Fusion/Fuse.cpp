@@ -178,7 +178,7 @@ void Outliner::run(Block &block, const FusionPlan &fusions) {
     }
   for (auto [old, replacement] : replacements)
     old.replaceAllUsesWith(replacement);
-  stablehlo::eraseDeadOps(*block.getParent());
+  eraseDeadOps(*block.getParent());
 }
 
 struct FusePass : impl::FusePassBase<FusePass> {

@@ -2,6 +2,7 @@
 
 #include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Rewriting.h"
+#include "Support/Dataflow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;

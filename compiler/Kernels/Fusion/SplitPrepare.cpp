@@ -82,7 +82,7 @@ struct SplitPreparePass : impl::SplitPreparePassBase<SplitPreparePass> {
     exit->setOperands(llvm::to_vector(results.keys()));
     prepare->setType(rewriter.getFunctionType({}, exit.getOperandTypes()));
 
-    stablehlo::eraseDeadOps(module.getRegion());
+    eraseDeadOps(module.getRegion());
     module.push_back(prepare.release());
   }
 };

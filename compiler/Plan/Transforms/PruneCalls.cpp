@@ -1,6 +1,6 @@
 #include "Plan/Transforms/Passes.h"
 
-#include "mlir/IR/Iterators.h"
+#include "Support/Dataflow.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -37,22 +37,12 @@ bool eraseDeadArguments(func::FuncOp function, ArrayRef<Operation *> users) {
   return succeeded(function.eraseArguments(dead));
 }
 
-bool eraseDeadOps(func::FuncOp function) {
-  bool erased = false;
-  function.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != function && isOpTriviallyDead(op)) {
-      op->erase();
-      erased = true;
-    }
-  });
-  return erased;
-}
-
+/// Returns whether an argument or a function went, which may leave more dead.
 bool prune(ModuleOp module) {
   bool changed = false;
   SmallVector<func::FuncOp> functions = unplannedFunctions(module);
   for (func::FuncOp function : functions)
-    changed |= eraseDeadOps(function);
+    eraseDeadOps(function.getBody());
 
   SymbolTableCollection symbols;
   DenseMap<Operation *, SmallVector<Operation *>> users;

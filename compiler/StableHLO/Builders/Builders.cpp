@@ -98,14 +98,4 @@ Value createPad(OpBuilder &builder, Location location, Value operand,
                        padding.high, padding.interior);
 }
 
-void eraseDeadOps(Region &region) {
-  for (Block &block : region)
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-      if (isOpTriviallyDead(&op))
-        op.erase();
-      else
-        llvm::for_each(op.getRegions(), eraseDeadOps);
-    }
-}
-
 } // namespace plait::stablehlo

@@ -47,8 +47,4 @@ mlir::Value createPad(mlir::OpBuilder &builder, mlir::Location location,
                       mlir::Value operand, mlir::Value fill,
                       const Padding &padding, const Ranges &ranges);
 
-/// Erases the ops that are unused and have no effect. MLIR's `runRegionDCE`
-/// would keep whatever the body of such an op uses.
-void eraseDeadOps(mlir::Region &region);
-
 } // namespace plait::stablehlo

@@ -5,6 +5,7 @@
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/IR/EntryAttributes.h"
 #include "StableHLO/IR/Processes.h"
+#include "Support/Dataflow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

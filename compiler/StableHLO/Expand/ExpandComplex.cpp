@@ -2,6 +2,7 @@
 #include "StableHLO/Expand/ComplexMath.h"
 #include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
+#include "Support/Dataflow.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -2,6 +2,7 @@
 #include "StableHLO/Shapes/ValueRanges.h"
 #include "StableHLO/Simplify/Passes.h"
 #include "StableHLO/Simplify/Simplify.h"
+#include "Support/Dataflow.h"
 
 using namespace mlir;
 

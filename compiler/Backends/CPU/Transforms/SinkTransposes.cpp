@@ -3,6 +3,7 @@
 #include "Kernels/Combiners.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
+#include "Support/Dataflow.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
