@@ -1,6 +1,7 @@
 #include "Backends/CUDA/Libraries.h"
 
 #include "Kernels/Indexing.h"
+#include "StableHLO/Builders/ChannelsLast.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "format/Devices.h"
@@ -14,19 +15,10 @@ using plait::format::Arithmetic;
 namespace plait::cuda {
 namespace {
 
-using Dimensions = SmallVector<int64_t>;
-
 /// For one matrix of a batch. With less, a kernel that fuses is quicker.
 constexpr int64_t kMinMultiplyAdds = 8192, kMinDepth = 8;
 /// The batch, the rows, the columns and the features.
 constexpr int64_t kImageRank = 4;
-
-template <typename... Lists>
-Dimensions join(const Lists &...lists) {
-  Dimensions all;
-  (llvm::append_range(all, lists), ...);
-  return all;
-}
 
 /// JAX spells `tensorfloat32` as HIGH. Nothing is narrowed unasked, so the
 /// default precision is that of f32.
@@ -77,15 +69,11 @@ std::pair<Tensor, bool> asMatrices(Tensor operand, ArrayRef<int64_t> batch,
                                    ArrayRef<int64_t> first,
                                    ArrayRef<int64_t> second) {
   Shape shape = operand.shape();
-  auto isInPlace = [&](const Dimensions &order) {
-    return llvm::is_sorted(llvm::filter_to_vector(
-        order, [&](int64_t d) { return shape[d] != 1; }));
-  };
-  bool isTransposed = !isInPlace(join(batch, first, second)) &&
-                      isInPlace(join(batch, second, first));
+  bool isTransposed = !movesOnlyOnes(shape, join({batch, first, second})) &&
+                      movesOnlyOnes(shape, join({batch, second, first}));
   if (isTransposed)
     std::swap(first, second);
-  if (Dimensions order = join(batch, first, second); !isInPlace(order))
+  if (auto order = join({batch, first, second}); !movesOnlyOnes(shape, order))
     operand = operand.transpose(order);
   return {
       operand.reshape({product(pick(shape, batch)), product(pick(shape, first)),
@@ -126,12 +114,6 @@ struct MultiplyByLibrary : OpRewritePattern<DotGeneralOp> {
   }
 };
 
-Dimensions inputOrderOf(ConvDimensionNumbersAttr roles) {
-  return join(Dimensions{roles.getInputBatchDimension()},
-              roles.getInputSpatialDimensions(),
-              Dimensions{roles.getInputFeatureDimension()});
-}
-
 /// A convolution's tensors with their features last, and the way back.
 struct FeaturesLast {
   FeaturesLast(ImplicitLocOpBuilder &b, ConvolutionOp op)
@@ -139,13 +121,10 @@ struct FeaturesLast {
         filter(Tensor(b, op.getRhs()).convert(op.getType().getElementType())) {
     ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
     input = input.transpose(inputOrderOf(roles));
-    filter = filter.transpose(
-        join(Dimensions{roles.getKernelOutputFeatureDimension()},
-             roles.getKernelSpatialDimensions(),
-             Dimensions{roles.getKernelInputFeatureDimension()}));
-    order = join(Dimensions{roles.getOutputBatchDimension()},
-                 roles.getOutputSpatialDimensions(),
-                 Dimensions{roles.getOutputFeatureDimension()});
+    filter = filter.transpose(join({roles.getKernelOutputFeatureDimension(),
+                                    roles.getKernelSpatialDimensions(),
+                                    roles.getKernelInputFeatureDimension()}));
+    order = outputOrderOf(roles);
     output = pick(shapeOf(op.getResult()), order);
   }
 
@@ -156,7 +135,7 @@ struct FeaturesLast {
   }
 
   Tensor input, filter;
-  Dimensions order;
+  SmallVector<int64_t> order;
   Shape output;
 };
 
@@ -194,7 +173,7 @@ Shape asImage(Shape shape) {
 }
 
 /// A number for the rows and one for the columns.
-Dimensions asPair(ArrayRef<int64_t> spatial, int64_t forOneRow) {
+SmallVector<int64_t> asPair(ArrayRef<int64_t> spatial, int64_t forOneRow) {
   return {spatial.size() == 1 ? forOneRow : spatial.front(), spatial.back()};
 }
 
@@ -202,10 +181,10 @@ struct ConvolveByLibrary : OpRewritePattern<ConvolutionOp> {
   using OpRewritePattern::OpRewritePattern;
 
   /// Leaves to the library the zeros that lie evenly around each image.
-  static Dimensions absorbPadding(ConvolutionOp op, Tensor &input) {
+  static SmallVector<int64_t> absorbPadding(ConvolutionOp op, Tensor &input) {
     ConvDimensionNumbersAttr roles = op.getDimensionNumbers();
     ArrayRef<int64_t> spatial = roles.getInputSpatialDimensions();
-    Dimensions none(spatial.size()), padding;
+    SmallVector<int64_t> none(spatial.size()), padding;
     auto pad = op.getLhs().getDefiningOp<PadOp>();
     if (!pad || !matchPattern(pad.getPaddingValue(), m_PosZeroFloat()))
       return none;
@@ -234,15 +213,15 @@ struct ConvolveByLibrary : OpRewritePattern<ConvolutionOp> {
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     FeaturesLast tensors(b, op);
-    Dimensions padding = absorbPadding(op, tensors.input);
+    SmallVector<int64_t> padding = absorbPadding(op, tensors.input);
     Tensor input = tensors.input.reshape(asImage(tensors.input.shape()));
     Tensor filter = tensors.filter.reshape(asImage(tensors.filter.shape()));
-    Value result = callLibrary(
-        b, kConvolve, asImage(tensors.output), input, filter,
-        join(Dimensions{llvm::to_underlying(*arithmetic),
-                        static_cast<int64_t>(op.getFeatureGroupCount())},
-             asPair(padding, 0), asPair(window.strides, 1),
-             asPair(window.windowDilations, 1)));
+    Value result =
+        callLibrary(b, kConvolve, asImage(tensors.output), input, filter,
+                    join({static_cast<int64_t>(*arithmetic),
+                          static_cast<int64_t>(op.getFeatureGroupCount()),
+                          asPair(padding, 0), asPair(window.strides, 1),
+                          asPair(window.windowDilations, 1)}));
     rewriter.replaceOp(op, tensors.restore(result));
     return success();
   }

@@ -21,6 +21,14 @@ inline Shape pick(llvm::ArrayRef<Size> shape,
                                 [&](int64_t d) { return shape[d]; });
 }
 
+/// Whether a transpose of `shape` moves only dimensions of 1, and so is a
+/// reshape.
+inline bool movesOnlyOnes(llvm::ArrayRef<Size> shape,
+                          llvm::ArrayRef<int64_t> permutation) {
+  return llvm::is_sorted(llvm::filter_to_vector(
+      permutation, [&](int64_t d) { return shape[d] != 1; }));
+}
+
 /// The dimension of the inputs along which each of `update_window_dims` lies.
 inline llvm::SmallVector<int64_t> spannedDimensions(ScatterOp op) {
   ScatterDimensionNumbersAttr numbers = op.getScatterDimensionNumbers();

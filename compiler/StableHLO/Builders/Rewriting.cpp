@@ -1,6 +1,7 @@
 #include "StableHLO/Builders/Rewriting.h"
 
 #include "StableHLO/Builders/Dimensions.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
@@ -39,6 +40,15 @@ Operation *appendResults(Operation *op, TypeRange types) {
   Operation *wide = rewriter.create(state);
   rewriter.replaceOp(op, wide->getResults().drop_back(types.size()));
   return wide;
+}
+
+std::pair<Value, SmallVector<int64_t>>
+foldTranspose(Value value, ArrayRef<int64_t> permutation) {
+  auto earlier = value.getDefiningOp<TransposeOp>();
+  if (!earlier)
+    return {value, llvm::to_vector(permutation)};
+  return {earlier.getOperand(),
+          applyPermutation(earlier.getPermutation(), permutation)};
 }
 
 Value createZeroPad(OpBuilder &builder, Location location, Value operand,

@@ -20,6 +20,11 @@ void updateSignature(mlir::func::FuncOp function);
 /// further results.
 mlir::Operation *appendResults(mlir::Operation *op, mlir::TypeRange types);
 
+/// The operand and the permutation of a transpose of `value`, once it has taken
+/// in the transpose that makes `value`, if one does.
+std::pair<mlir::Value, llvm::SmallVector<int64_t>>
+foldTranspose(mlir::Value value, llvm::ArrayRef<int64_t> permutation);
+
 /// Returns its operand where the padding is empty.
 mlir::Value createZeroPad(mlir::OpBuilder &builder, mlir::Location location,
                           mlir::Value operand, const Padding &padding,

@@ -73,13 +73,6 @@ SmallVector<int64_t> extentsWithout(Dimensions extents, Dimensions dimensions) {
   return kept;
 }
 
-SmallVector<int64_t> join(ArrayRef<Dimensions> lists) {
-  SmallVector<int64_t> all;
-  for (Dimensions list : lists)
-    llvm::append_range(all, list);
-  return all;
-}
-
 std::optional<SmallVector<int64_t>> constantsIn(Value list) {
   DenseIntElementsAttr values;
   // The op that defines it may not have been verified yet.

@@ -33,7 +33,16 @@ Size sizeOf(int64_t extent);
 llvm::SmallVector<int64_t> extentsAt(Dimensions extents, Dimensions dimensions);
 llvm::SmallVector<int64_t> extentsWithout(Dimensions extents,
                                           Dimensions dimensions);
-llvm::SmallVector<int64_t> join(llvm::ArrayRef<Dimensions> lists);
+
+/// The lists end to end. A single element may stand for one.
+template <typename T = int64_t>
+llvm::SmallVector<T>
+join(std::type_identity_t<llvm::ArrayRef<llvm::ArrayRef<T>>> lists) {
+  llvm::SmallVector<T> all;
+  for (llvm::ArrayRef<T> list : lists)
+    llvm::append_range(all, list);
+  return all;
+}
 
 /// The values of an operand that is a constant list of integers.
 std::optional<llvm::SmallVector<int64_t>> constantsIn(mlir::Value list);

@@ -1,9 +1,9 @@
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/Transforms/ChannelsLast.h"
 #include "Backends/CPU/Transforms/NarrowWeights.h"
 #include "Executor/Native/Processor.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/ChannelsLast.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -18,8 +18,6 @@ namespace plait::cpu {
 
 namespace {
 
-using Dimensions = SmallVector<int64_t>;
-
 /// With fewer columns, most of each panel would be padding.
 constexpr int64_t kMinColumns = 4;
 /// With fewer rows, packing at run time costs more than the product.
@@ -28,13 +26,6 @@ constexpr int64_t kMinRows = 3;
 constexpr int64_t kMinMultiplications = 512;
 /// A batch of such products runs better with one in each lane.
 constexpr int64_t kMinLaneBatch = 8, kMaxTinyOrder = 8, kMaxTinyDepth = 32;
-
-template <typename List, typename... Lists>
-List join(const Lists &...lists) {
-  List all;
-  (llvm::append_range(all, lists), ...);
-  return all;
-}
 
 Shape stridesOf(ArrayRef<Size> shape) {
   Shape strides;
@@ -46,8 +37,9 @@ Shape stridesOf(ArrayRef<Size> shape) {
 /// An operand of a dot, and the roles of its dimensions.
 struct Factor {
   Value value;
-  Dimensions batch, contracting;
-  Dimensions free = otherDimensions(shapeOf(value).size(), batch, contracting);
+  SmallVector<int64_t> batch, contracting;
+  SmallVector<int64_t> free =
+      otherDimensions(shapeOf(value).size(), batch, contracting);
 
   Size count(ArrayRef<int64_t> dimensions) const {
     return product(pick(shapeOf(value), dimensions));
@@ -141,16 +133,11 @@ private:
 /// Folds with a transpose that makes `value`, and is a reshape if only
 /// dimensions of 1 move.
 Value Packer::transpose(Value value, ArrayRef<int64_t> order) {
-  Dimensions combined(order);
-  if (auto earlier = value.getDefiningOp<TransposeOp>()) {
-    value = earlier.getOperand();
-    combined = applyPermutation(earlier.getPermutation(), order);
-  }
-  Shape shape = shapeOf(value);
-  if (llvm::is_sorted(llvm::filter_to_vector(
-          combined, [&](int64_t d) { return shape[d] != 1; })))
-    return reshape(value, pick(shape, combined));
-  return TransposeOp::create(b, value, combined);
+  auto [source, combined] = foldTranspose(value, order);
+  Shape shape = shapeOf(source);
+  if (movesOnlyOnes(shape, combined))
+    return reshape(source, pick(shape, combined));
+  return TransposeOp::create(b, source, combined);
 }
 
 Value Packer::padLast(Value value, const Size &length) {
@@ -165,13 +152,12 @@ Value Packer::pack(Value value, const Shape &batch, const Size &depth,
                    const Size &columns) {
   int64_t width = panelWidth(wide);
   Size panels = ceilDiv(columns, width);
-  value = padLast(reshape(value, join<Shape>(batch, Shape{depth, columns})),
+  value = padLast(reshape(value, join<Size>({batch, Shape{depth, columns}})),
                   panels * width);
   auto first = static_cast<int64_t>(batch.size());
   return transpose(
-      reshape(value, join<Shape>(batch, Shape{depth, panels, width})),
-      join<Dimensions>(llvm::seq(first),
-                       Dimensions{first + 1, first, first + 2}));
+      reshape(value, join<Size>({batch, Shape{depth, panels, width}})),
+      join({llvm::to_vector(llvm::seq(first)), first + 1, first, first + 2}));
 }
 
 /// Whether the left operand should be the packed one, which gives the columns.
@@ -204,14 +190,14 @@ bool Packer::repaysPacking(const Factor &lhs, const Factor &rhs) const {
 
 /// Makes the depth the last dimension, with two steps in each i32.
 Factor Packer::inPairs(const Factor &factor) {
-  auto outer = join<Dimensions>(factor.batch, factor.free);
+  auto outer = join({factor.batch, factor.free});
   Shape shape = pick(shapeOf(factor.value), outer);
   Size depth = factor.count(factor.contracting), pairs = ceilDiv(depth, 2);
   Type half = wide.isInteger() ? Type(b.getI16Type()) : b.getBF16Type();
   Value halves = transpose(convert(beforeWidening(factor.value), half),
-                           join<Dimensions>(outer, factor.contracting));
+                           join({outer, factor.contracting}));
   halves =
-      padLast(reshape(halves, join<Shape>(shape, Shape{depth})), 2 * pairs);
+      padLast(reshape(halves, join<Size>({shape, Shape{depth}})), 2 * pairs);
   shape.push_back(pairs);
   return {
       ReinterpretOp::create(b, getTensorType(shape, b.getI32Type()), halves),
@@ -221,10 +207,10 @@ Factor Packer::inPairs(const Factor &factor) {
 
 Value Packer::rewrite(DotGeneralOp op) {
   DotDimensionNumbersAttr roles = op.getDotDimensionNumbers();
-  Factor lhs = {op.getLhs(), Dimensions(roles.getLhsBatchingDimensions()),
-                Dimensions(roles.getLhsContractingDimensions())};
-  Factor rhs = {op.getRhs(), Dimensions(roles.getRhsBatchingDimensions()),
-                Dimensions(roles.getRhsContractingDimensions())};
+  Factor lhs = {op.getLhs(), llvm::to_vector(roles.getLhsBatchingDimensions()),
+                llvm::to_vector(roles.getLhsContractingDimensions())};
+  Factor rhs = {op.getRhs(), llvm::to_vector(roles.getRhsBatchingDimensions()),
+                llvm::to_vector(roles.getRhsContractingDimensions())};
   bool swapped = shouldSwap(op, lhs, rhs);
   if (swapped)
     std::swap(lhs, rhs);
@@ -239,18 +225,17 @@ Value Packer::rewrite(DotGeneralOp op) {
   }
   Size columns = rhs.count(rhs.free), depth = lhs.count(lhs.contracting);
   Shape batchShape = pick(shapeOf(lhs.value), lhs.batch);
-  Shape outer = join<Shape>(batchShape, pick(shapeOf(lhs.value), lhs.free));
-  auto order = join<Dimensions>(lhs.batch, lhs.free);
+  Shape outer = join<Size>({batchShape, pick(shapeOf(lhs.value), lhs.free)});
+  auto order = join({lhs.batch, lhs.free});
   Value view = convert(lhs.value, factor);
   Shape strides = pick(stridesOf(shapeOf(view)), order);
   if (!lhs.hasContiguousDepth()) {
-    view = transpose(view, join<Dimensions>(order, lhs.contracting));
+    view = transpose(view, join({order, lhs.contracting}));
     strides = stridesOf(shapeOf(view));
     strides.truncate(order.size());
   }
   auto toPanels = [&](Value value) {
-    return pack(transpose(value, join<Dimensions>(rhs.batch, rhs.contracting,
-                                                  rhs.free)),
+    return pack(transpose(value, join({rhs.batch, rhs.contracting, rhs.free})),
                 batchShape, depth, columns);
   };
   Value right = convert(rhs.value, factor);
@@ -261,11 +246,11 @@ Value Packer::rewrite(DotGeneralOp op) {
     packed = toPanels(right);
   auto *firstRow = strides.begin() + batchShape.size();
   Value result = MatmulOp::create(
-      b, getTensorType(join<Shape>(outer, Shape{columns}), wide), view, packed,
+      b, getTensorType(join<Size>({outer, Shape{columns}}), wide), view, packed,
       sizes(Shape(strides.begin(), firstRow)),
       sizes(Shape(firstRow, strides.end())), sizes({}), sizes({}), depth);
   result =
-      reshape(result, join<Shape>(outer, pick(shapeOf(rhs.value), rhs.free)));
+      reshape(result, join<Size>({outer, pick(shapeOf(rhs.value), rhs.free)}));
   result = convert(result, element);
   if (!swapped)
     return result;
@@ -306,11 +291,10 @@ Value Packer::rewrite(ConvolutionOp op) {
     tapStrides.pop_back();
   }
 
-  Value kernel = transpose(
-      convert(op.getRhs(), wide),
-      join<Dimensions>(roles.getKernelSpatialDimensions(),
-                       Dimensions{roles.getKernelInputFeatureDimension(),
-                                  roles.getKernelOutputFeatureDimension()}));
+  Value kernel = transpose(convert(op.getRhs(), wide),
+                           join({roles.getKernelSpatialDimensions(),
+                                 roles.getKernelInputFeatureDimension(),
+                                 roles.getKernelOutputFeatureDimension()}));
   kernel = transpose(reshape(kernel, {fullDepth, groups, columns}), {1, 0, 2});
   Size groupStride = op.getBatchGroupCount() == 1
                          ? channels
@@ -318,7 +302,7 @@ Value Packer::rewrite(ConvolutionOp op) {
   Shape positions(ArrayRef(output).drop_back());
   Value result = MatmulOp::create(
       b,
-      getTensorType(join<Shape>(Shape{groups}, positions, Shape{columns}),
+      getTensorType(join<Size>({Shape{groups}, positions, Shape{columns}}),
                     wide),
       input, pack(kernel, {groups}, fullDepth, columns), sizes({groupStride}),
       sizes(rowStrides), sizes(tapCounts), sizes(tapStrides), depth);
@@ -326,7 +310,7 @@ Value Packer::rewrite(ConvolutionOp op) {
   auto rank = static_cast<int64_t>(output.size());
   result = transpose(
       convert(result, element),
-      join<Dimensions>(llvm::seq<int64_t>(1, rank), Dimensions{0, rank}));
+      join({llvm::to_vector(llvm::seq<int64_t>(1, rank)), int64_t{0}, rank}));
   return transpose(reshape(result, output),
                    invertPermutationVector(outputOrder));
 }

@@ -29,12 +29,8 @@ bool movesColumns(TransposeOp op) {
 
 /// Folds with a transpose that makes `value`.
 Value transpose(OpBuilder &builder, Value value, ArrayRef<int64_t> order) {
-  SmallVector<int64_t> combined(order);
-  if (auto earlier = value.getDefiningOp<TransposeOp>()) {
-    value = earlier.getOperand();
-    combined = applyPermutation(earlier.getPermutation(), order);
-  }
-  return createTranspose(builder, value.getLoc(), value, combined);
+  auto [source, combined] = foldTranspose(value, order);
+  return createTranspose(builder, source.getLoc(), source, combined);
 }
 
 /// Rewrites the attributes of `op` for dimensions in the given order, if it is

@@ -5,8 +5,8 @@
 
 #include "Backends/CPU/CPU.h"
 
-#include "Backends/CPU/Transforms/ChannelsLast.h"
 #include "Plan/Transforms/Weights.h"
+#include "StableHLO/Builders/ChannelsLast.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
@@ -168,9 +168,9 @@ void rewrite(ConvolutionOp op, const Ranges &ranges) {
   Tensor points = transformInput(input, tiles, ranges);
   Tensor kernel =
       Tensor(b, op.getRhs())
-          .transpose(between(roles.getKernelInputFeatureDimension(),
-                             roles.getKernelSpatialDimensions(),
-                             roles.getKernelOutputFeatureDimension()));
+          .transpose(join({roles.getKernelInputFeatureDimension(),
+                           roles.getKernelSpatialDimensions(),
+                           roles.getKernelOutputFeatureDimension()}));
   kernel = transform(windowMatrix(),
                      [&](int64_t tap) { return kernel.slice(axis, tap, 1); });
 

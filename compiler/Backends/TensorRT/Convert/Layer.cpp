@@ -141,8 +141,7 @@ Layer Layer::transpose(ArrayRef<int64_t> order) const {
     return Layer(*b, earlier.getInput())
         .transpose(applyPermutation(earlier.getOrder(), order));
   Shape from = shape(), to = stablehlo::pick(from, order);
-  if (llvm::is_sorted(llvm::filter_to_vector(
-          order, [&](int64_t d) { return from[d] != 1; })))
+  if (stablehlo::movesOnlyOnes(from, order))
     return reshape(to);
   return into<TransposeOp>(
       to, AffineMap::getPermutationMap(order, b->getContext()));

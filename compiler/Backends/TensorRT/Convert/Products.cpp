@@ -5,22 +5,18 @@
 
 #include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
+using plait::stablehlo::join;
 using plait::stablehlo::otherDimensions;
 using plait::stablehlo::pick;
 
 namespace plait::tensorrt {
 
 using Dimensions = SmallVector<int64_t>;
-
-static Dimensions join(ArrayRef<int64_t> first, ArrayRef<int64_t> second,
-                       ArrayRef<int64_t> third) {
-  return llvm::to_vector_of<int64_t>(
-      llvm::concat<const int64_t>(first, second, third));
-}
 
 /// A factor of a product whose result has the element type `result`.
 static Layer factorOf(Converter &c, Value operand, Type result) {
@@ -67,9 +63,9 @@ Layer lower(Converter &c, hlo::DotGeneralOp op) {
   result.push_back(product(pick(rhs.shape(), columns)));
   left.push_back(terms);
   right.append({terms, result.back()});
-  lhs = lhs.transpose(join(batch, rows, depth)).reshape(left);
-  rhs = rhs.transpose(join(roles.getRhsBatchingDimensions(),
-                           roles.getRhsContractingDimensions(), columns))
+  lhs = lhs.transpose(join({batch, rows, depth})).reshape(left);
+  rhs = rhs.transpose(join({roles.getRhsBatchingDimensions(),
+                            roles.getRhsContractingDimensions(), columns}))
             .reshape(right);
 
   Layer sums =
@@ -124,16 +120,17 @@ Layer lower(Converter &c, hlo::ConvolutionOp op) {
     return {};
 
   Padded padded = withoutPadding(op.getLhs(), spatial);
-  Layer input = factorOf(c, padded.input, element)
-                    .transpose(join(roles.getInputBatchDimension(),
-                                    roles.getInputFeatureDimension(), spatial));
+  Layer input =
+      factorOf(c, padded.input, element)
+          .transpose(join({roles.getInputBatchDimension(),
+                           roles.getInputFeatureDimension(), spatial}));
   Layer kernel = factorOf(c, op.getRhs(), element)
-                     .transpose(join(roles.getKernelOutputFeatureDimension(),
-                                     roles.getKernelInputFeatureDimension(),
-                                     roles.getKernelSpatialDimensions()));
+                     .transpose(join({roles.getKernelOutputFeatureDimension(),
+                                      roles.getKernelInputFeatureDimension(),
+                                      roles.getKernelSpatialDimensions()}));
   Dimensions order =
-      join(roles.getOutputBatchDimension(), roles.getOutputFeatureDimension(),
-           roles.getOutputSpatialDimensions());
+      join({roles.getOutputBatchDimension(), roles.getOutputFeatureDimension(),
+            roles.getOutputSpatialDimensions()});
   hlo::Window window = op.getWindow();
   Layer sums = input.into<ConvolutionOp>(
       pick(shapeOf(op.getResult()), order), kernel, /*bias=*/Value(),

@@ -4,9 +4,11 @@
 #include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/IR/MissingCase.h"
+#include "StableHLO/IR/TensorTypes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
+using plait::stablehlo::join;
 
 namespace plait::tensorrt {
 namespace {
@@ -23,11 +25,6 @@ constexpr std::array kElementWise = {"Add", "Mul",   "Max",     "Min", "Sub",
                                      "Xor", "Equal", "Greater", "Less"};
 constexpr std::array kReductions = {"ReduceSum", "ReduceProd", "ReduceMax",
                                     "ReduceMin", "ReduceMean"};
-
-SmallVector<int64_t> join(ArrayRef<int64_t> first, ArrayRef<int64_t> second) {
-  return llvm::to_vector_of<int64_t>(
-      llvm::concat<const int64_t>(first, second));
-}
 
 // Each layer has a `write`, which gets the names of its operands.
 
@@ -153,7 +150,7 @@ Name write(GraphBuilder &graph, ConvolutionOp op, Names x) {
   bool isRow = op.getStride().size() == 1;
   constexpr std::array<int64_t, 2> added = {2, 3};
   auto extend = [&](ArrayRef<int64_t> list, int64_t neutral) {
-    return join(SmallVector<int64_t>(isRow ? 2 : 0, neutral), list);
+    return join({SmallVector<int64_t>(isRow ? 2 : 0, neutral), list});
   };
   auto reshape = [&](StringRef how, const Name &tensor) {
     return isRow ? graph.add({how, {tensor, graph.constant(added)}}) : tensor;
@@ -164,8 +161,8 @@ Name write(GraphBuilder &graph, ConvolutionOp op, Names x) {
   if (op.getDilation())
     node.setIntegers("dilations", extend(*op.getDilation(), 1));
   node.setIntegers("strides", extend(op.getStride(), 1))
-      .setIntegers("pads", join(extend(op.getPrePadding(), 0),
-                                extend(op.getPostPadding(), 0)))
+      .setIntegers("pads", join({extend(op.getPrePadding(), 0),
+                                 extend(op.getPostPadding(), 0)}))
       .setInteger("group", op.getNumGroups());
   return reshape("Squeeze", graph.add(node));
 }
@@ -175,10 +172,10 @@ Name write(GraphBuilder &graph, PoolingOp op, const Names &x) {
   OnnxNode node(averages ? "AveragePool" : "MaxPool", x);
   if (averages)
     node.setInteger("count_include_pad", !op.getAverageCountExcludesPadding());
-  return graph.add(
-      node.setIntegers("kernel_shape", op.getWindowSize())
-          .setIntegers("strides", op.getStride())
-          .setIntegers("pads", join(op.getPrePadding(), op.getPostPadding())));
+  return graph.add(node.setIntegers("kernel_shape", op.getWindowSize())
+                       .setIntegers("strides", op.getStride())
+                       .setIntegers("pads", join({op.getPrePadding(),
+                                                  op.getPostPadding()})));
 }
 
 Name write(GraphBuilder &graph, ReduceOp op, Names x) {
