@@ -2,7 +2,6 @@
 
 #include "StableHLO/Builders/Dimensions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 
@@ -40,6 +39,15 @@ Operation *appendResults(Operation *op, TypeRange types) {
   Operation *wide = rewriter.create(state);
   rewriter.replaceOp(op, wide->getResults().drop_back(types.size()));
   return wide;
+}
+
+void replaceByBranch(RewriterBase &rewriter, CaseOp op, int64_t index) {
+  uint64_t taken = std::min<uint64_t>(index, op.getNumRegions() - 1);
+  Block &branch = op.getRegion(taken).front();
+  Operation *terminator = branch.getTerminator();
+  rewriter.inlineBlockBefore(&branch, op);
+  rewriter.replaceOp(op, terminator->getOperands());
+  rewriter.eraseOp(terminator);
 }
 
 std::pair<Value, SmallVector<int64_t>>

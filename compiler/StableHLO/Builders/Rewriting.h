@@ -4,6 +4,7 @@
 
 #include "StableHLO/Builders/Builders.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace plait::stablehlo {
 
@@ -19,6 +20,9 @@ void updateSignature(mlir::func::FuncOp function);
 /// Replaces a loop or a branch by one with the same operands and regions, and
 /// further results.
 mlir::Operation *appendResults(mlir::Operation *op, mlir::TypeRange types);
+
+/// An index that is out of range takes the last branch.
+void replaceByBranch(mlir::RewriterBase &rewriter, CaseOp op, int64_t index);
 
 /// The operand and the permutation of a transpose of `value`, once it has taken
 /// in the transpose that makes `value`, if one does.

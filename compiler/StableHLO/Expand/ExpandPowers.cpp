@@ -1,7 +1,7 @@
 #include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Expand/RealMath.h"
-#include "StableHLO/Simplify/Simplify.h"
+#include "StableHLO/Simplify/Matchers.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;

@@ -16,4 +16,14 @@ inline llvm::ArrayRef<int64_t> dimensionsInBounds(mlir::Operation *op) {
   return dimensions ? dimensions.asArrayRef() : llvm::ArrayRef<int64_t>();
 }
 
+/// Notes that the op's start in this dimension needs no clamp.
+inline void markInBounds(mlir::Operation *op, int64_t dimension) {
+  auto marked = llvm::to_vector(dimensionsInBounds(op));
+  if (llvm::is_contained(marked, dimension))
+    return;
+  marked.insert(llvm::lower_bound(marked, dimension), dimension);
+  op->setAttr(kInBounds,
+              mlir::DenseI64ArrayAttr::get(op->getContext(), marked));
+}
+
 } // namespace plait::stablehlo

@@ -1,7 +1,8 @@
 #include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/IR/InBounds.h"
 #include "StableHLO/Shapes/ValueRanges.h"
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Passes.h"
-#include "StableHLO/Simplify/Simplify.h"
 #include "Support/Dataflow.h"
 
 using namespace mlir;

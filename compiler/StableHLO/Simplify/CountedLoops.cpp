@@ -1,7 +1,9 @@
 // Loops that count: `i = first; i < limit; i += 1`.
 
 #include "StableHLO/Builders/Bodies.h"
+#include "StableHLO/IR/InBounds.h"
 #include "StableHLO/Shapes/Counters.h"
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;

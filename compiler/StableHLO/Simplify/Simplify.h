@@ -1,4 +1,4 @@
-// What the files of the simplifying passes share.
+// What the files of `stablehlo-simplify` share.
 
 #pragma once
 
@@ -68,29 +68,5 @@ bool simplifyCountedLoops(mlir::Operation *root, const Ranges &ranges);
 bool recomputeStacks(mlir::Operation *root, const Ranges &ranges);
 /// Comes last, since a rewrite could leave its marks untrue.
 void markStartsInBounds(mlir::Operation *root, const Ranges &ranges);
-
-/// A `broadcast_in_dim`, or a `reshape` that only adds dimensions of size 1.
-struct Broadcast {
-  mlir::Value source;
-  llvm::SmallVector<int64_t> dimensions;
-};
-std::optional<Broadcast> asBroadcast(mlir::Value value);
-/// The rank-0 value that `value` is, or repeats; else null.
-mlir::Value asScalar(mlir::Value value);
-/// The value of a rank-0 integer constant or `plait.size`.
-std::optional<Size> asSize(mlir::Value scalar, const Ranges &ranges);
-
-/// Whether a gather or a scatter has just one index vector.
-bool hasOneIndexVector(mlir::Value indices, int64_t vectorDimension);
-/// As a `compare` of floats does it.
-bool compareNumbers(ComparisonDirection direction, double lhs, double rhs);
-
-/// What a `dynamic_slice` reads, or a `dynamic_update_slice` writes.
-Shape movedShapeOf(mlir::Operation *op);
-/// Notes that the op's start in this dimension needs no clamp.
-void markInBounds(mlir::Operation *op, int64_t dimension);
-
-/// An index that is out of range takes the last branch.
-void replaceByBranch(mlir::RewriterBase &rewriter, CaseOp op, int64_t index);
 
 } // namespace plait::stablehlo

@@ -4,6 +4,7 @@
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Tensor.h"
 #include "StableHLO/Simplify/Argmax.h"
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 

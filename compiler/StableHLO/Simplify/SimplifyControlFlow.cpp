@@ -11,15 +11,6 @@ using namespace mlir;
 
 namespace plait::stablehlo {
 
-void replaceByBranch(RewriterBase &rewriter, CaseOp op, int64_t index) {
-  uint64_t taken = std::min<uint64_t>(index, op.getNumRegions() - 1);
-  Block &branch = op.getRegion(taken).front();
-  Operation *terminator = branch.getTerminator();
-  rewriter.inlineBlockBefore(&branch, op);
-  rewriter.replaceOp(op, terminator->getOperands());
-  rewriter.eraseOp(terminator);
-}
-
 static LogicalResult takeKnownBranch(CaseOp op, PatternRewriter &rewriter) {
   APInt index;
   if (op->hasAttr(kBinds) ||

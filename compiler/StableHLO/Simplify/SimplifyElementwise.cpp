@@ -4,6 +4,7 @@
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/IR/Verify.h"
 #include "StableHLO/Shapes/IntegerArithmetic.h"
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"

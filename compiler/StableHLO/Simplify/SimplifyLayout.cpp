@@ -1,5 +1,6 @@
 // Reshapes, transposes and broadcasts.
 
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

@@ -1,5 +1,6 @@
 // Slices, pads and concatenations.
 
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Simplify.h"
 
 using namespace mlir;

@@ -2,6 +2,7 @@
 // activation and its slope, which is cheaper to compute again than to store.
 
 #include "StableHLO/Shapes/Counters.h"
+#include "StableHLO/Simplify/Matchers.h"
 #include "StableHLO/Simplify/Simplify.h"
 #include "mlir/IR/IRMapping.h"
 
