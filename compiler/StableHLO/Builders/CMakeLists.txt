@@ -1,2 +1,2 @@
 target_sources(PlaitCompiler PRIVATE
-  Bodies.cpp Builders.cpp Rewriting.cpp ShapeOperands.cpp Tensor.cpp)
+  Bodies.cpp Builders.cpp Expansion.cpp RealMath.cpp Rewriting.cpp ShapeOperands.cpp Tensor.cpp)

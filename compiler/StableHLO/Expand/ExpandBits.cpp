@@ -1,4 +1,4 @@
-#include "StableHLO/Expand/Expansion.h"
+#include "StableHLO/Builders/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
+#include "StableHLO/Builders/Expansion.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Expand/ComplexMath.h"
-#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/Passes.h"
 #include "Support/Dataflow.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

@@ -3,8 +3,8 @@
 // leave the result in order. Each is one small matrix product and one
 // multiplication, so that a transform takes few ops, whatever its length.
 
+#include "StableHLO/Builders/Expansion.h"
 #include "StableHLO/Builders/Rewriting.h"
-#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/Expand/FourierTables.h"
 #include "StableHLO/Expand/Passes.h"
 

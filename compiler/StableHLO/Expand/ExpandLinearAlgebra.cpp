@@ -1,6 +1,6 @@
-#include "StableHLO/Expand/Expansion.h"
+#include "StableHLO/Builders/Expansion.h"
+#include "StableHLO/Builders/RealMath.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Expand/RealMath.h"
 #include "StableHLO/Shapes/LapackCalls.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

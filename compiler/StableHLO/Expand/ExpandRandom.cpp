@@ -2,9 +2,9 @@
 // as 1, 2, 3". Counters and words are laid out as XLA's CPU backend does it.
 
 #include "StableHLO/Builders/Bodies.h"
-#include "StableHLO/Expand/Expansion.h"
+#include "StableHLO/Builders/Expansion.h"
+#include "StableHLO/Builders/RealMath.h"
 #include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Expand/RealMath.h"
 
 #include <numbers>
 

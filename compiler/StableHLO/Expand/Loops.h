@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "StableHLO/Expand/Expansion.h"
+#include "StableHLO/Builders/Expansion.h"
 
 namespace plait::stablehlo {
 

@@ -1,6 +1,5 @@
 // The passes that rewrite whole families of ops in terms of the few that
-// backends know. They run once sizes are known. Those for small matrices,
-// powers and invariants only serve speed, and `-O0` leaves them out.
+// backends know. They run once sizes are known.
 
 #pragma once
 

@@ -181,53 +181,6 @@ def WidenFloatsPass : Pass<"stablehlo-widen-floats", "::mlir::ModuleOp"> {
   }];
 }
 
-def ExpandSmallMatricesPass : Pass<"stablehlo-expand-small-matrices"> {
-  let summary = "Writes out Cholesky, LU, QR and triangular solves of small real matrices";
-  let description = [{
-    Each entry is a tensor over the batch, so a batch runs one problem in each lane, and a single
-    problem stays in registers.
-
-    ```mlir
-    %x = stablehlo.plait.library_call "lapack.strsm"(%a, %b) options [...]
-        : (tensor<9x2x2xf32>, tensor<9x2x1xf32>)
-    ```
-    becomes, on slices of `%a` and `%b`,
-    ```mlir
-    %x0 = %b0 / %a00
-    %x1 = (%b1 - %a10 * %x0) / %a11
-    %x = stablehlo.concatenate %x0, %x1, dim = 1
-    ```
-  }];
-}
-
-def TransposeInvariantsPass : Pass<"stablehlo-transpose-invariants"> {
-  let summary = "Gives long rows to a tall, narrow matrix that a loop multiplies by vectors";
-  let description = [{
-    ```mlir
-    stablehlo.while ... { stablehlo.dot_general %a, %x, contracting_dims = [1] x [0] }
-    ```
-    becomes, for an `%a` of 200 by 10,
-    ```mlir
-    %t = stablehlo.transpose %a, dims = [1, 0]
-    stablehlo.while ... { stablehlo.dot_general %t, %x, contracting_dims = [0] x [0] }
-    ```
-  }];
-}
-
-def ExpandPowersPass : Pass<"stablehlo-expand-powers"> {
-  let summary = "Writes a power with a small, constant, whole or half exponent as products and a root";
-  let description = [{
-    ```mlir
-    %0 = stablehlo.power %x, -1.5
-    ```
-    becomes, but for the signs of zero and infinity,
-    ```mlir
-    %r = 1 / %x
-    %0 = stablehlo.sqrt %r * %r
-    ```
-  }];
-}
-
 def ExpandWindowsPass : Pass<"stablehlo-expand-windows"> {
   let summary = "Leaves windows with only strides and window dilations";
   let description = [{

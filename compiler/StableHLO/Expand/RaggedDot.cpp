@@ -6,8 +6,8 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Dimensions.h"
+#include "StableHLO/Builders/Expansion.h"
 #include "StableHLO/Builders/Rewriting.h"
-#include "StableHLO/Expand/Expansion.h"
 #include "StableHLO/IR/Verify.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "StableHLO/Expand/RealMath.h"
+#include "StableHLO/Builders/RealMath.h"
 
 namespace plait::stablehlo {
 

@@ -1,4 +1,5 @@
-// The passes that bring StableHLO with known sizes into a normal form.
+// The passes that bring StableHLO with known sizes into a normal form. They
+// only serve speed, and `-O0` leaves them out.
 
 #pragma once
 

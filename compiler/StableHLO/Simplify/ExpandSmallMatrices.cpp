@@ -1,16 +1,16 @@
 // Each formula is named after its LAPACK routine, and takes the options that
 // Shapes/LapackCalls.cpp reads for it.
 
-#include "StableHLO/Expand/Expansion.h"
-#include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Expand/RealMath.h"
+#include "StableHLO/Builders/Expansion.h"
+#include "StableHLO/Builders/RealMath.h"
+#include "StableHLO/Simplify/Passes.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_EXPANDSMALLMATRICESPASS
-#include "StableHLO/Expand/Passes.h.inc"
+#include "StableHLO/Simplify/Passes.h.inc"
 
 namespace {
 

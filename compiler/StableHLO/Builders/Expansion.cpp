@@ -1,4 +1,4 @@
-#include "StableHLO/Expand/Expansion.h"
+#include "StableHLO/Builders/Expansion.h"
 
 #include "StableHLO/Builders/Bodies.h"
 #include "mlir/IR/PatternMatch.h"

@@ -1,4 +1,4 @@
-#include "StableHLO/Expand/RealMath.h"
+#include "StableHLO/Builders/RealMath.h"
 
 #include <cmath>
 #include <numbers>

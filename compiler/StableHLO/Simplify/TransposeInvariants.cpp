@@ -1,12 +1,12 @@
 #include "StableHLO/Builders/Builders.h"
-#include "StableHLO/Expand/Passes.h"
+#include "StableHLO/Simplify/Passes.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_TRANSPOSEINVARIANTSPASS
-#include "StableHLO/Expand/Passes.h.inc"
+#include "StableHLO/Simplify/Passes.h.inc"
 
 namespace {
 

@@ -1,7 +1,7 @@
-#include "StableHLO/Expand/Expansion.h"
-#include "StableHLO/Expand/Passes.h"
-#include "StableHLO/Expand/RealMath.h"
+#include "StableHLO/Builders/Expansion.h"
+#include "StableHLO/Builders/RealMath.h"
 #include "StableHLO/Simplify/Matchers.h"
+#include "StableHLO/Simplify/Passes.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -9,7 +9,7 @@ using namespace mlir;
 namespace plait::stablehlo {
 
 #define GEN_PASS_DEF_EXPANDPOWERSPASS
-#include "StableHLO/Expand/Passes.h.inc"
+#include "StableHLO/Simplify/Passes.h.inc"
 
 namespace {
 
