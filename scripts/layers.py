@@ -37,6 +37,7 @@ COMPILER = [
     "Kernels",
     "Kernels/Emit",
     "Kernels/Fusion",
+    "Kernels/Transforms",
     "Executor/IR",
     "Executor/Native",
     "Executor",

@@ -9,7 +9,7 @@
 #include "Backends/TensorRT/TensorRT.h"
 #include "Driver/ChooseTargets.h"
 #include "Executor/Transforms/Passes.h"
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 #include "Plan/Transforms/Passes.h"
 #include "StableHLO/Distribute/Passes.h"
 #include "StableHLO/Expand/Passes.h"

@@ -3,7 +3,7 @@
 #include "Backends/Host/Host.h"
 #include "Driver/Pipeline.h"
 #include "Executor/Transforms/Passes.h"
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 #include "Plan/Transforms/Passes.h"
 #include "Sizes/SizesDialect.h"
 #include "StableHLO/CHLO/Chlo.h"

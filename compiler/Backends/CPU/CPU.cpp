@@ -1,7 +1,7 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Executor/IR/Executor.h"
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 #include "Kernels/Work.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -76,7 +76,7 @@ void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
   case plan::Phase::Prepare:
     if (getPlain())
       return;
-    passes.addPass(kernels::createNarrowProductsPass());
+    passes.addPass(kernels::createSliceProductsPass());
     passes.addPass(createWinogradPass());
     passes.addPass(createPackContractionsPass());
     passes.addPass(createSinkTransposesPass());

@@ -3,7 +3,7 @@
 #include "Backends/CUDA/Libraries.h"
 #include "Backends/CUDA/Schedules.h"
 #include "Executor/IR/Executor.h"
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 #include "Kernels/Work.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/Math/IR/Math.h"

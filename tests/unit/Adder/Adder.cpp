@@ -2,7 +2,7 @@
 
 #include "Kernels/Emit/Elements.h"
 #include "Kernels/Emit/Generate.h"
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 #include "Plan/IR/Plan.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/PatternMatch.h"

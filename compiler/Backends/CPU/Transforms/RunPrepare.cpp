@@ -7,7 +7,7 @@
 #include "Executor/Native/Processor.h"
 #include "Executor/Native/Run.h"
 #include "Executor/Transforms/Passes.h"
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 #include "Plan/Transforms/Passes.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "format/CallingConvention.h"

@@ -1,4 +1,4 @@
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Rewriting.h"
@@ -10,8 +10,8 @@ using namespace plait::stablehlo;
 
 namespace plait::kernels {
 
-#define GEN_PASS_DEF_NARROWPRODUCTSPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#define GEN_PASS_DEF_SLICEPRODUCTSPASS
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 
@@ -23,9 +23,9 @@ struct Part {
   bool operator==(const Part &) const = default;
 };
 
-class Narrower {
+class Slicer {
 public:
-  explicit Narrower(const Ranges &ranges) : ranges(ranges) {}
+  explicit Slicer(const Ranges &ranges) : ranges(ranges) {}
 
   void run(Block &block);
 
@@ -33,16 +33,16 @@ private:
   std::optional<Part> partTakenBy(SliceOp op) const;
   void passToOperands(Operation *op, const Part &part);
   void visit(Operation *op);
-  void narrow(Operation *op, const Part &part);
+  void computeOnly(Operation *op, const Part &part);
 
   const Ranges &ranges;
   /// For the ops and operands of which only a part is needed.
   DenseMap<Operation *, Part> neededOf;
   DenseMap<OpOperand *, Part> neededBy;
-  DenseSet<Operation *> narrowed;
+  DenseSet<Operation *> sliced;
 };
 
-std::optional<Part> Narrower::partTakenBy(SliceOp op) const {
+std::optional<Part> Slicer::partTakenBy(SliceOp op) const {
   Shape from = shapeOf(op.getOperand()), to = shapeOf(op.getResult());
   auto cut = llvm::filter_to_vector(llvm::seq(from.size()),
                                     [&](size_t d) { return from[d] != to[d]; });
@@ -54,7 +54,7 @@ std::optional<Part> Narrower::partTakenBy(SliceOp op) const {
 
 /// Does nothing unless each operand has that dimension unchanged, or not at
 /// all.
-void Narrower::passToOperands(Operation *op, const Part &part) {
+void Slicer::passToOperands(Operation *op, const Part &part) {
   Ranges known = ranges;
   size_t count = 0;
   auto variablesFor = [&](const Shape &extents) {
@@ -83,7 +83,7 @@ void Narrower::passToOperands(Operation *op, const Part &part) {
   neededBy.insert_range(parts);
 }
 
-void Narrower::visit(Operation *op) {
+void Slicer::visit(Operation *op) {
   if (op->getNumResults() != 1 || op->use_empty())
     return;
   if (auto slice = dyn_cast<SliceOp>(op)) {
@@ -103,11 +103,10 @@ void Narrower::visit(Operation *op) {
     passToOperands(op, Part(first->second));
 }
 
-void Narrower::narrow(Operation *op, const Part &part) {
+void Slicer::computeOnly(Operation *op, const Part &part) {
   OpBuilder builder(op);
   for (OpOperand &use : op->getOpOperands()) {
-    if (!neededBy.contains(&use) ||
-        narrowed.contains(use.get().getDefiningOp()))
+    if (!neededBy.contains(&use) || sliced.contains(use.get().getDefiningOp()))
       continue;
     Shape sizes = shapeOf(use.get()), starts(sizes.size());
     starts[neededBy.at(&use).dimension] = part.start;
@@ -118,10 +117,10 @@ void Narrower::narrow(Operation *op, const Part &part) {
   Shape shape = shapeOf(result);
   shape[part.dimension] = part.length;
   setShape(result, shape);
-  narrowed.insert(op);
+  sliced.insert(op);
 }
 
-void Narrower::run(Block &block) {
+void Slicer::run(Block &block) {
   auto ops = llvm::to_vector(llvm::make_pointer_range(block));
   for (Operation *op : llvm::reverse(ops))
     visit(op);
@@ -129,24 +128,24 @@ void Narrower::run(Block &block) {
   // Fusion already computes no more of the other ops than is read.
   for (Operation *op : ops) {
     bool follows = llvm::any_of(op->getOperands(), [&](Value operand) {
-      return narrowed.contains(operand.getDefiningOp());
+      return sliced.contains(operand.getDefiningOp());
     });
     if (follows && isa<SliceOp>(op))
       lastSlices.push_back(op);
     else if (neededOf.contains(op) && (follows || isa<DotGeneralOp>(op)))
-      narrow(op, neededOf.at(op));
+      computeOnly(op, neededOf.at(op));
   }
-  // Only now, or their users would seem to follow narrowed ops.
+  // Only now, or their users would seem to follow sliced ops.
   for (Operation *slice : lastSlices)
     slice->replaceAllUsesWith(slice->getOperands());
   eraseDeadOps(*block.getParent());
 }
 
-struct NarrowProductsPass : impl::NarrowProductsPassBase<NarrowProductsPass> {
+struct SliceProductsPass : impl::SliceProductsPassBase<SliceProductsPass> {
   void runOnOperation() override {
     Ranges ranges = rangesOf(getOperation());
     getOperation()->walk(
-        [&](func::FuncOp function) { Narrower(ranges).run(function.front()); });
+        [&](func::FuncOp function) { Slicer(ranges).run(function.front()); });
   }
 };
 

@@ -2,7 +2,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-def NarrowProductsPass : Pass<"kernel-narrow-products"> {
+def SliceProductsPass : Pass<"kernel-slice-products"> {
   let summary = "Computes only the rows or columns of a product that a slice keeps in the end";
   let description = [{
     A language model's last layer is needed for its last token alone.

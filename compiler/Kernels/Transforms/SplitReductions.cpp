@@ -1,4 +1,4 @@
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Combiners.h"
 #include "Kernels/Indexing.h"
@@ -11,7 +11,7 @@ using namespace plait::stablehlo;
 namespace plait::kernels {
 
 #define GEN_PASS_DEF_SPLITREDUCTIONSPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Rows.h"
 #include "Kernels/SortKey.h"
@@ -12,7 +12,7 @@ using namespace plait::stablehlo;
 namespace plait::kernels {
 
 #define GEN_PASS_DEF_SELECTTOPKPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 

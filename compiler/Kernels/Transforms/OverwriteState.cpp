@@ -1,4 +1,4 @@
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Accesses.h"
 #include "Kernels/Kernel.h"
@@ -10,7 +10,7 @@ using namespace mlir;
 namespace plait::kernels {
 
 #define GEN_PASS_DEF_OVERWRITESTATEPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Kernel.h"
 
@@ -8,7 +8,7 @@ using namespace plait::stablehlo;
 namespace plait::kernels {
 
 #define GEN_PASS_DEF_FORMMULTIPLYADDSPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Sources.h"
 #include "Plan/Transforms/Weights.h"
@@ -13,7 +13,7 @@ using namespace mlir;
 namespace plait::kernels {
 
 #define GEN_PASS_DEF_SPLITPREPAREPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 

@@ -10,6 +10,6 @@ inline constexpr llvm::StringLiteral kPrepare = "prepare";
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 } // namespace plait::kernels

@@ -1,6 +1,6 @@
 // Turns the decisions of Fusions.h into functions and calls.
 
-#include "Kernels/Fusion/Passes.h"
+#include "Kernels/Transforms/Passes.h"
 
 #include "Kernels/Fusion/Fusions.h"
 #include "Kernels/Rows.h"
@@ -14,7 +14,7 @@ using namespace mlir;
 namespace plait::kernels {
 
 #define GEN_PASS_DEF_FUSEPASS
-#include "Kernels/Fusion/Passes.h.inc"
+#include "Kernels/Transforms/Passes.h.inc"
 
 namespace {
 

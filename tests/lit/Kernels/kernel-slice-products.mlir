@@ -1,4 +1,4 @@
-// RUN: plait-opt %s --kernel-narrow-products | FileCheck %s
+// RUN: plait-opt %s --kernel-slice-products | FileCheck %s
 
 !m = tensor<8x4xf32>
 
