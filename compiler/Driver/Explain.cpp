@@ -227,8 +227,7 @@ size_t Explainer::visit(Operation *op, int loops) {
                      {"reason", describe(copy.getReason())}});
 
   if (auto call = dyn_cast<plan::CallOp>(op)) {
-    auto callee =
-        symbols.lookupNearestSymbolFrom<func::FuncOp>(op, call.getCallee());
+    func::FuncOp callee = call.findCallee(symbols);
     size_t count = callee->hasAttr(kernels::kKernel)
                        ? visitKernel(call, callee, loops)
                        : visit(callee, loops);

@@ -159,8 +159,7 @@ private:
               : ScratchOp::create(b, size(0),
                                   op.getSpace() != plan::spaceAround(op));
 
-    Operation *callee =
-        program.symbols.lookupNearestSymbolFrom(op, op.getCallee());
+    Operation *callee = op.findCallee<SymbolOpInterface>(program.symbols);
     if (auto function = dyn_cast<func::FuncOp>(callee)) {
       CallOp::create(b, nativeName(function, program.module), scratch, buffers,
                      nullptr);

@@ -82,8 +82,7 @@ struct PlantFaultPass : impl::PlantFaultPassBase<PlantFaultPass> {
     SymbolTableCollection symbols;
     llvm::MapVector<LLVM::LLVMFuncOp, plan::CallOp> calls;
     getOperation().walk([&](plan::CallOp call) {
-      auto kernel = symbols.lookupNearestSymbolFrom<LLVM::LLVMFuncOp>(
-          call, call.getCallee());
+      auto kernel = call.findCallee<LLVM::LLVMFuncOp>(symbols);
       if (kernel && call.getSpace() == plan::Space::Host &&
           (kernel.getName() == target ||
            kernel.getName().rtrim("0123456789") == target))

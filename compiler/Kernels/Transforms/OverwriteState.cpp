@@ -52,8 +52,7 @@ void Overwriter::follow(Value next, Value old) {
       });
   if (readers.size() != 1)
     return;
-  auto callee =
-      symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCallee());
+  func::FuncOp callee = call.findCallee(symbols);
   unsigned result = output.getResultNumber();
   BlockArgument argument = callee.getArgument(readers[0]->getOperandNumber());
   if (!callee->hasAttr(kKernel))

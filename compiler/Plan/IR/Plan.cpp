@@ -220,8 +220,7 @@ Space spaceOf(Value tensor) {
 
 BufferEffects CallOp::getBufferEffects(SymbolTableCollection &symbols) {
   BufferEffects effects;
-  auto callee =
-      symbols.lookupNearestSymbolFrom<FunctionOpInterface>(*this, getCallee());
+  auto callee = findCallee<FunctionOpInterface>(symbols);
   for (unsigned result : llvm::seq(getNumResults()))
     if (auto argument =
             callee.getResultAttrOfType<IntegerAttr>(result, kOverwrites))

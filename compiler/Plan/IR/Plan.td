@@ -93,7 +93,14 @@ def CallOp : Plan_Op<"call", [Pure, DeclareOpInterfaceMethods<BufferOpInterface>
   let arguments = (ins SymbolRefAttr:$callee, Variadic<AnyRankedTensor>:$inputs);
   let results = (outs Variadic<AnyRankedTensor>:$outputs);
   let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` functional-type($inputs, $outputs)";
-  let extraClassDeclaration = "Space getSpace();";
+  let extraClassDeclaration = [{
+    Space getSpace();
+    /// Null if it is another kind of op, as a kernel is once it is native code.
+    template <typename Callee = ::mlir::func::FuncOp>
+    Callee findCallee(::mlir::SymbolTableCollection &symbols) {
+      return symbols.lookupNearestSymbolFrom<Callee>(getOperation(), getCallee());
+    }
+  }];
 }
 
 def ConstantOp : Plan_Op<"constant", [Pure, AllTypesMatch<["value", "result"]>,

@@ -20,10 +20,7 @@ public:
   /// The uses of `value` and of its views.
   llvm::SmallVector<mlir::OpOperand *> usesOf(mlir::Value value);
   /// Null if it is native code already.
-  mlir::func::FuncOp calleeOf(CallOp call) {
-    return symbols.lookupNearestSymbolFrom<mlir::func::FuncOp>(
-        call, call.getCallee());
-  }
+  mlir::func::FuncOp calleeOf(CallOp call) { return call.findCallee(symbols); }
 
 private:
   mlir::SymbolTableCollection symbols;

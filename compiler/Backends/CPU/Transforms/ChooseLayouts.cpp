@@ -114,8 +114,7 @@ void Chooser::visit(Launch launch) {
 void Chooser::visit(Block &block, double times) {
   for (Operation &op : block.without_terminator()) {
     if (auto call = dyn_cast<plan::CallOp>(op)) {
-      auto callee =
-          symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCallee());
+      func::FuncOp callee = call.findCallee(symbols);
       if (callee->hasAttr(kKernel)) {
         visit({call, callee, times});
         continue;

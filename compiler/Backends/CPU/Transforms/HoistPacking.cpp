@@ -16,10 +16,6 @@ public:
   void run(plan::CallOp launch);
 
 private:
-  func::FuncOp calleeOf(plan::CallOp call) {
-    return symbols.lookupNearestSymbolFrom<func::FuncOp>(call,
-                                                         call.getCallee());
-  }
   bool feedsProduct(plan::CallOp call);
   Value launchAlone(plan::CallOp call, ValueRange inputs, Operation *before,
                     StringAttr module);
@@ -31,7 +27,7 @@ bool Hoister::feedsProduct(plan::CallOp call) {
   return call.getNumResults() == 1 && call.getNumOperands() > 0 &&
          llvm::any_of(call->getUses(), [&](OpOperand &use) {
            auto user = dyn_cast<plan::CallOp>(use.getOwner());
-           return user && llvm::any_of(calleeOf(user)
+           return user && llvm::any_of(user.findCallee(symbols)
                                            .getArgument(use.getOperandNumber())
                                            .getUsers(),
                                        llvm::IsaPred<MatmulOp>);
@@ -77,7 +73,7 @@ Operation *outermostLoop(Operation *op, ValueRange inputs) {
 }
 
 void Hoister::run(plan::CallOp launch) {
-  func::FuncOp cluster = calleeOf(launch);
+  func::FuncOp cluster = launch.findCallee(symbols);
   if (!isOwnModule(cluster->getParentOp()))
     return;
   for (auto call : llvm::to_vector(cluster.getOps<plan::CallOp>())) {

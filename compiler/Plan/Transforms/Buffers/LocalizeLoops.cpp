@@ -19,7 +19,7 @@ void mark(Operation *op, SymbolTableCollection &symbols) {
     return;
   op->setAttr(kInLoop, UnitAttr::get(op->getContext()));
   op->walk([&](CallOp call) {
-    mark(symbols.lookupNearestSymbolFrom(call, call.getCallee()), symbols);
+    mark(call.findCallee<SymbolOpInterface>(symbols), symbols);
   });
 }
 
