@@ -81,6 +81,13 @@ int64_t roomFor(Type tensor) {
                                format::kScratchAlignment);
 }
 
+int64_t SegmentLayout::append(ElementsAttr data) {
+  contents.push_back(data);
+  offsets.push_back(size);
+  size += roomFor(data.getType());
+  return offsets.back();
+}
+
 ArrayRef<char> bytesIn(ElementsAttr data, SmallVectorImpl<char> &storage) {
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(data))
     return resource.getData();

@@ -40,6 +40,16 @@ mlir::ElementsAttr keepBytes(mlir::MLIRContext *context, std::string bytes);
 /// What a constant takes of a segment.
 int64_t roomFor(mlir::Type tensor);
 
+/// Where the constants of `kData` or `kDeviceData` lie.
+struct SegmentLayout {
+  /// Places `data` after the others, and returns its offset.
+  int64_t append(mlir::ElementsAttr data);
+
+  llvm::SmallVector<mlir::Attribute> contents;
+  llvm::SmallVector<int64_t> offsets;
+  int64_t size = 0;
+};
+
 /// The bytes of a constant as kernels read them. Where the attribute holds them
 /// in another form, they are made in `storage`.
 llvm::ArrayRef<char> bytesIn(mlir::ElementsAttr data,

@@ -266,13 +266,13 @@ void writeSegment(ModuleOp module, bool onDevice, OpBuilder &builder) {
       module->removeAttr(onDevice ? kDeviceData : kData));
   if (!contents)
     return;
-  SmallVector<int64_t> offsets;
-  int64_t end = 0;
+  SegmentLayout layout;
   for (auto data : contents.getAsRange<ElementsAttr>())
-    offsets.push_back(std::exchange(end, end + roomFor(data.getType())));
+    layout.append(data);
   SegmentOp::create(builder, module.getLoc(),
-                    onDevice ? kDeviceWeights : kWeights, end,
-                    format::kScratchAlignment, offsets, contents, onDevice);
+                    onDevice ? kDeviceWeights : kWeights, layout.size,
+                    format::kScratchAlignment, layout.offsets, contents,
+                    onDevice);
 }
 
 /// Moves the native functions of `backend` up, and drops the rest of it.

@@ -31,13 +31,10 @@ public:
     return offsets[data];
   }
 
-  SmallVector<Attribute> contents;
+  SegmentLayout placed;
 
 private:
-  void append(ElementsAttr data) {
-    contents.push_back(data);
-    offsets[data] = std::exchange(end, end + roomFor(data.getType()));
-  }
+  void append(ElementsAttr data) { offsets[data] = placed.append(data); }
 
   /// Different weights nearly always differ in their first bytes.
   ElementsAttr findInherited(ElementsAttr data) const {
@@ -51,7 +48,6 @@ private:
 
   DenseMap<Attribute, int64_t> offsets;
   DenseMap<int64_t, SmallVector<ElementsAttr>> inheritedBySize;
-  int64_t end = 0;
 };
 
 struct LayOutDataPass : impl::LayOutDataPassBase<LayOutDataPass> {
@@ -76,8 +72,8 @@ struct LayOutDataPass : impl::LayOutDataPassBase<LayOutDataPass> {
                                          layout.offsetOf(constant.getValue())));
       }
     });
-    if (!layout.contents.empty())
-      module->setAttr(segment, builder.getArrayAttr(layout.contents));
+    if (!layout.placed.contents.empty())
+      module->setAttr(segment, builder.getArrayAttr(layout.placed.contents));
   }
 };
 
