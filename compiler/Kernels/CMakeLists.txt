@@ -1,6 +1,6 @@
 target_sources(PlaitCompiler PRIVATE
-  Accesses.cpp Combiners.cpp Indexing.cpp Kernel.cpp OpKinds.cpp Rows.cpp SortKey.cpp Sources.cpp
-  Work.cpp)
+  Accesses.cpp BackendMethods.cpp Combiners.cpp Indexing.cpp Kernel.cpp OpKinds.cpp Rows.cpp
+  SortKey.cpp Sources.cpp Work.cpp)
 add_subdirectory(Fusion)
 add_subdirectory(Transforms)
 add_subdirectory(Emit)

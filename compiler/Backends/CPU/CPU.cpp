@@ -1,8 +1,8 @@
 #include "Backends/CPU/CPU.h"
 
 #include "Executor/IR/Executor.h"
+#include "Kernels/BackendMethods.h"
 #include "Kernels/Transforms/Passes.h"
-#include "Kernels/Work.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -61,10 +61,8 @@ StringRef BackendAttr::findObstacle(Operation *op, const Ranges &) const {
 
 /// For a few cores with vectors.
 double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
-  constexpr double kOperationsPerNs = 20, kMultiplyAddsPerNs = 100;
-  kernels::Work work = kernels::workOf(op, ranges);
-  return work.operations / kOperationsPerNs +
-         work.multiplyAdds / kMultiplyAddsPerNs;
+  return kernels::nanosecondsOf(op, ranges,
+                                {.operations = 20, .multiplyAdds = 100});
 }
 
 bool BackendAttr::isRecomputable(Operation *op) const {

@@ -3,8 +3,8 @@
 #include "Backends/CUDA/Libraries.h"
 #include "Backends/CUDA/Schedules.h"
 #include "Executor/IR/Executor.h"
+#include "Kernels/BackendMethods.h"
 #include "Kernels/Transforms/Passes.h"
-#include "Kernels/Work.h"
 #include "format/CallingConvention.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -53,21 +53,16 @@ void BackendAttr::addRewrites(RewritePatternSet &patterns) const {
 }
 
 double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
-  // In a nanosecond.
-  constexpr double kOperations = 1000, kMultiplyAdds = 10'000;
-  kernels::Work work = kernels::workOf(op, ranges);
-  return work.operations / kOperations + work.multiplyAdds / kMultiplyAdds;
+  return kernels::nanosecondsOf(op, ranges,
+                                {.operations = 1000, .multiplyAdds = 10'000});
 }
 
 double BackendAttr::getOverhead(Operation *op, const Ranges &ranges) const {
-  // About ten light ops share a launch.
   constexpr double kLaunch = 4000, kSerialStep = 300;
   if (auto scatter = dyn_cast<ScatterOp>(op))
     return kLaunch + kSerialStep * static_cast<double>(ranges.typicalOf(
                                        serialStepsOf(scatter)));
-  if (kernels::isReduction(op) || kernels::isAlwaysStored(op))
-    return kLaunch;
-  return kernels::isRearrangement(op) ? 0 : kLaunch / 10;
+  return kernels::shareOfLaunch(op, kLaunch);
 }
 
 bool BackendAttr::isRecomputable(Operation *op) const {

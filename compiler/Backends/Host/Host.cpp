@@ -1,6 +1,6 @@
 #include "Backends/Host/Host.h"
 
-#include "Kernels/Kernel.h"
+#include "Kernels/BackendMethods.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -70,10 +70,7 @@ bool BackendAttr::isRecomputable(Operation *op) const {
 /// The whole cluster is one kernel, with its values in registers.
 SymbolOpInterface BackendAttr::outline(plan::ClosedClusterOp &cluster,
                                        SymbolTable &module) const {
-  SymbolOpInterface function = plan::outlineAsFunction(cluster, module);
-  function->setAttr(kernels::kKernel, UnitAttr::get(getContext()));
-  function->setAttr(plan::kScratch, SizeAttr::get(getContext(), 0));
-  return function;
+  return kernels::outlineAsKernel(cluster, module);
 }
 
 void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {

@@ -1,8 +1,7 @@
 #include "Backends/TensorRT/TensorRT.h"
 
 #include "Backends/TensorRT/Convert/Converter.h"
-#include "Kernels/Kernel.h"
-#include "Kernels/Work.h"
+#include "Kernels/BackendMethods.h"
 #include "format/Devices.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -22,18 +21,12 @@ StringRef BackendAttr::findObstacle(Operation *op, const Ranges &ranges) const {
 
 /// A little less than the CUDA backend's, since TensorRT tunes its kernels.
 double BackendAttr::getCost(Operation *op, const Ranges &ranges) const {
-  // In a nanosecond.
-  constexpr double kOperations = 1200, kMultiplyAdds = 15'000;
-  kernels::Work work = kernels::workOf(op, ranges);
-  return work.operations / kOperations + work.multiplyAdds / kMultiplyAdds;
+  return kernels::nanosecondsOf(op, ranges,
+                                {.operations = 1200, .multiplyAdds = 15'000});
 }
 
 double BackendAttr::getOverhead(Operation *op, const Ranges &) const {
-  // About ten light ops share a launch.
-  constexpr double kLaunch = 3000;
-  if (kernels::isReduction(op) || kernels::isAlwaysStored(op))
-    return kLaunch;
-  return kernels::isRearrangement(op) ? 0 : kLaunch / 10;
+  return kernels::shareOfLaunch(op, /*launch=*/3000);
 }
 
 /// For setting an engine's shapes and addresses.
@@ -47,11 +40,7 @@ bool BackendAttr::isRecomputable(Operation *op) const {
 /// so `explain` and `verify` see it as any other.
 SymbolOpInterface BackendAttr::outline(plan::ClosedClusterOp &cluster,
                                        SymbolTable &module) const {
-  SymbolOpInterface function =
-      plan::outlineAsFunction(cluster, module, "network");
-  function->setAttr(kernels::kKernel, UnitAttr::get(getContext()));
-  function->setAttr(plan::kScratch, SizeAttr::get(getContext(), 0));
-  return function;
+  return kernels::outlineAsKernel(cluster, module, "network");
 }
 
 void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
