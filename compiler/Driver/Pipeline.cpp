@@ -66,6 +66,7 @@ static void expand(OpPassManager &passes, const CompileOptions &options) {
   passes.addPass(stablehlo::createExpandCollectivesPass());
   passes.addPass(stablehlo::createScheduleTransfersPass());
   passes.addPass(stablehlo::createOrderEffectsPass());
+  passes.addPass(stablehlo::createToKernelFormsPass());
   passes.addPass(stablehlo::createExpandCompoundsPass());
   passes.addPass(stablehlo::createExpandRandomPass());
   passes.addPass(stablehlo::createExpandLinearAlgebraPass());

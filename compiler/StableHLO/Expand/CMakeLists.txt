@@ -3,4 +3,4 @@ target_sources(PlaitCompiler PRIVATE
   ComplexArithmetic.cpp ComplexFunctions.cpp ControlFlowToSCF.cpp ExpandBits.cpp ExpandBodies.cpp
   ExpandChlo.cpp ExpandComplex.cpp ExpandCompounds.cpp ExpandCustomCalls.cpp ExpandFft.cpp
   ExpandLinearAlgebra.cpp ExpandQuantized.cpp ExpandRandom.cpp ExpandWindows.cpp FourierTables.cpp
-  KernelForms.cpp Loops.cpp OrderEffects.cpp RaggedDot.cpp SpecialFunctions.cpp WidenFloats.cpp)
+  Loops.cpp OrderEffects.cpp RaggedDot.cpp SpecialFunctions.cpp ToKernelForms.cpp WidenFloats.cpp)

@@ -2,11 +2,9 @@
 
 #include "StableHLO/Builders/Bodies.h"
 #include "StableHLO/Builders/Dimensions.h"
-#include "StableHLO/Expand/KernelForms.h"
 #include "StableHLO/Expand/Loops.h"
 #include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Shapes/Windows.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -205,16 +203,10 @@ Tensors expand(ImplicitLocOpBuilder &b, SelectAndScatterOp op) {
 struct ExpandCompoundsPass
     : impl::ExpandCompoundsPassBase<ExpandCompoundsPass> {
   void runOnOperation() override {
-    Ranges ranges = rangesOf(getOperation());
-    getOperation()->walk([&](Operation *any) {
-      TypeSwitch<Operation *>(any)
-          .Case<BatchNormGradOp, BatchNormInferenceOp, BatchNormTrainingOp,
-                MapOp, SelectAndScatterOp>([](auto op) {
-            ImplicitLocOpBuilder b(op.getLoc(), op);
-            replaceOp(op, expand(b, op));
-          })
-          .Default([&](Operation *op) { bringToKernelForm(op, ranges); });
-    });
+    expandEach<BatchNormGradOp, BatchNormInferenceOp, BatchNormTrainingOp,
+               MapOp, SelectAndScatterOp>(
+        getOperation(),
+        [](ImplicitLocOpBuilder &b, auto op) { return expand(b, op); });
   }
 };
 

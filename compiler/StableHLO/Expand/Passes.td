@@ -1,12 +1,8 @@
 include "mlir/Pass/PassBase.td"
 
-def ExpandCompoundsPass : Pass<"stablehlo-expand-compounds"> {
-  let summary = "Rewrites the ops that are a few simpler ones put together";
+def ToKernelFormsPass : Pass<"stablehlo-to-kernel-forms"> {
+  let summary = "Leaves products, gathers, scatters and windows in the forms that kernels take";
   let description = [{
-    - The batch norms become sums and elementwise ops, in at least f32.
-    - A `map` becomes its body on whole tensors, or else a loop over the elements.
-    - `select_and_scatter` becomes a `reduce_window` that finds positions, and a `scatter` or, if
-      the windows tile the operand, a `select`.
     - The operands of a `dot_general` or a `convolution` get one type, and are rounded as its
       algorithm says.
     - A `scatter` whose windows can overlap in part gets them as the last dimensions of its updates.
@@ -19,6 +15,26 @@ def ExpandCompoundsPass : Pass<"stablehlo-expand-compounds"> {
     becomes
     ```mlir
     %0 = "stablehlo.plait.scan"(%x, %zero) {dimension = 0, reverse = false}
+    ```
+  }];
+  let dependentDialects = ["::plait::SizesDialect"];
+}
+
+def ExpandCompoundsPass : Pass<"stablehlo-expand-compounds"> {
+  let summary = "Rewrites the ops that are a few simpler ones put together";
+  let description = [{
+    - The batch norms become sums and elementwise ops, in at least f32.
+    - A `map` becomes its body on whole tensors, or else a loop over the elements.
+    - `select_and_scatter` becomes a `reduce_window` that finds positions, and a `scatter` or, if
+      the windows tile the operand, a `select`.
+
+    ```mlir
+    %0 = "stablehlo.batch_norm_inference"(%x, %scale, %offset, %mean, %variance) {epsilon = 0.001}
+    ```
+    becomes, but for broadcasts,
+    ```mlir
+    %deviation = stablehlo.sqrt (%variance + 0.001)
+    %0 = (%x - %mean) / %deviation * %scale + %offset
     ```
   }];
   let dependentDialects = ["::plait::SizesDialect"];

@@ -1,14 +1,18 @@
-#include "StableHLO/Expand/KernelForms.h"
+// Ops that backends know, but only in some of their forms.
 
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Builders/Rewriting.h"
 #include "StableHLO/Builders/Tensor.h"
+#include "StableHLO/Expand/Passes.h"
 #include "StableHLO/Shapes/Scans.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace plait::stablehlo {
+
+#define GEN_PASS_DEF_TOKERNELFORMSPASS
+#include "StableHLO/Expand/Passes.h.inc"
 
 /// A collapsed dimension gives one element even if its slice is empty. Where
 /// the operand has none to give, that is a zero.
@@ -107,7 +111,7 @@ static void convertOperands(Operation *op, DotAlgorithmAttr algorithm) {
   result.replaceAllUsesExcept(narrowed, narrowed.getDefiningOp());
 }
 
-void bringToKernelForm(Operation *op, const Ranges &ranges) {
+static void bringToKernelForm(Operation *op, const Ranges &ranges) {
   TypeSwitch<Operation *>(op)
       .Case([](DotGeneralOp dot) {
         convertOperands(dot, dot.getAlgorithmAttr());
@@ -120,5 +124,14 @@ void bringToKernelForm(Operation *op, const Ranges &ranges) {
                                     reduce.getBody().front(), ranges);
       });
 }
+
+namespace {
+struct ToKernelFormsPass : impl::ToKernelFormsPassBase<ToKernelFormsPass> {
+  void runOnOperation() override {
+    Ranges ranges = rangesOf(getOperation());
+    getOperation()->walk([&](Operation *op) { bringToKernelForm(op, ranges); });
+  }
+};
+} // namespace
 
 } // namespace plait::stablehlo
