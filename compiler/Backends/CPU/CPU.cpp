@@ -79,6 +79,7 @@ void BackendAttr::addPasses(plan::Phase phase, OpPassManager &passes) const {
     passes.addPass(createPackContractionsPass());
     passes.addPass(createSinkTransposesPass());
     passes.addPass(createSplitDepthPass());
+    passes.addPass(createSplitBandsPass());
     passes.addPass(kernels::createSelectTopKPass());
     passes.addPass(kernels::createSplitReductionsPass());
     passes.addPass(createSplitComponentsPass());

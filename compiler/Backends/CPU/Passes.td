@@ -61,8 +61,7 @@ def SinkTransposesPass : Pass<"cpu-sink-transposes"> {
 def SplitDepthPass : Pass<"cpu-split-depth"> {
   let summary = "Cuts the long sums of a product with few results into chunks that threads can share";
   let description = [{
-    The gradient of a layer's weights is such a product. A thin one that runs down the columns of a
-    large matrix is cut too, so that it reads a few rows at a time from end to end.
+    The gradient of a layer's weights is such a product.
 
     ```mlir
     %0 = cpu.matmul %x, %packed batch <[]> rows <[4096]> taps <[]> by <[]> depth <4096>
@@ -70,6 +69,22 @@ def SplitDepthPass : Pass<"cpu-split-depth"> {
     becomes
     ```mlir
     %1 = cpu.matmul %x, %chunks batch <[1024]> rows <[4096]> taps <[]> by <[]> depth <1024>
+    %0 = stablehlo.reduce(%1) across dimensions = [0]
+    ```
+  }];
+}
+
+def SplitBandsPass : Pass<"cpu-split-bands"> {
+  let summary = "Lets a thin product read a large matrix a few rows at a time, from end to end";
+  let description = [{
+    Its sums would run down the columns, which the processor's prefetcher cannot follow.
+
+    ```mlir
+    %0 = stablehlo.dot_general %x, %w : (tensor<512xf32>, tensor<512x1024xf32>)
+    ```
+    becomes, after reshapes,
+    ```mlir
+    %1 = stablehlo.dot_general %x, %w {kernel.stored} : (tensor<32x16xf32>, tensor<32x16x1024xf32>)
     %0 = stablehlo.reduce(%1) across dimensions = [0]
     ```
   }];
@@ -157,8 +172,19 @@ def HoistPackingPass : Pass<"cpu-hoist-packing", "::mlir::ModuleOp"> {
 def JoinProductsPass : Pass<"cpu-join-products", "::mlir::ModuleOp"> {
   let summary = "Lets the kernel of a product compute an operand, a piece at a time";
   let description = [{
-    That is the packed operand, if it widens weights or the product has few rows. Or it is the left
-    one, if each of its rows follows from a row of another product, as in attention.
+    That is the packed operand, if it widens weights or the product has few rows.
+
+    ```mlir
+    %packed = plan.call @map0(%w)
+    %0 = plan.call @matmul1(%x, %packed)
+    ```
+    becomes
+    ```mlir
+    %0 = plan.call @matmul2(%x, %w)
+    ```
+
+    Or it is the left one, if each of its rows follows from a row of another product, as in
+    attention.
 
     ```mlir
     %scores = plan.call @matmul0(%queries, %keys)

@@ -1,4 +1,5 @@
 target_sources(PlaitCompiler PRIVATE
-  ChooseLayouts.cpp ExpandMatmuls.cpp HoistPacking.cpp JoinProducts.cpp JoinReductions.cpp
-  NarrowWeights.cpp PackContractions.cpp RunPrepare.cpp SinkTransposes.cpp SplitComponents.cpp
-  SplitDepth.cpp SplitScatters.cpp Winograd.cpp)
+  ChooseLayouts.cpp ExpandMatmuls.cpp HoistPacking.cpp JoinPacking.cpp JoinProducts.cpp
+  JoinReductions.cpp JoinScores.cpp Joiner.cpp NarrowWeights.cpp PackContractions.cpp RunPrepare.cpp
+  SinkTransposes.cpp SplitBands.cpp SplitComponents.cpp SplitDepth.cpp SplitScatters.cpp
+  Winograd.cpp)

@@ -8,12 +8,3 @@ func.func @few_results(%x: tensor<8x4096xf32>, %y: tensor<4096x32xf32>) -> tenso
       : (tensor<8x4096xf32>, tensor<4096x32xf32>) -> tensor<8x32xf32>
   return %0 : tensor<8x32xf32>
 }
-
-// CHECK-LABEL: @one_row
-// CHECK: stablehlo.dot_general {{.*}}kernel.stored{{.*}} -> tensor<32x1024xf32>
-// CHECK: stablehlo.reduce
-func.func @one_row(%x: tensor<512xf32>, %y: tensor<512x1024xf32>) -> tensor<1024xf32> {
-  %0 = stablehlo.dot_general %x, %y, contracting_dims = [0] x [0]
-      : (tensor<512xf32>, tensor<512x1024xf32>) -> tensor<1024xf32>
-  return %0 : tensor<1024xf32>
-}
