@@ -15,13 +15,13 @@ static bool keepsTypes(Operation *op) {
              LibraryCallOp, ReinterpretOp>(op);
 }
 
-static bool isNarrowFloat(Value tensor) {
+static bool isBelowF64(Value tensor) {
   Type element = getElementTypeOrSelf(tensor);
   return isa<FloatType>(element) && !element.isF64();
 }
 
 static SmallVector<Value> narrowValuesOf(Operation *op) {
-  return llvm::filter_to_vector(valuesDefinedBy(op), isNarrowFloat);
+  return llvm::filter_to_vector(valuesDefinedBy(op), isBelowF64);
 }
 
 namespace {
@@ -32,7 +32,7 @@ struct WidenFloatsPass : impl::WidenFloatsPassBase<WidenFloatsPass> {
     getOperation()->walk([&](Operation *op) {
       (keepsTypes(op) ? kept : widened).append(narrowValuesOf(op));
       for (OpOperand &use : op->getOpOperands())
-        if (keepsTypes(op) && isNarrowFloat(use.get()))
+        if (keepsTypes(op) && isBelowF64(use.get()))
           narrowUses.emplace_back(&use, getElementTypeOrSelf(use.get()));
     });
 

@@ -61,7 +61,7 @@ std::optional<Counter> findCounter(WhileOp loop) {
   return std::nullopt;
 }
 
-std::optional<Count> findCount(WhileOp loop) {
+std::optional<CountedLoop> findCountedLoop(WhileOp loop) {
   std::optional<Counter> counter = findCounter(loop);
   if (!counter || counter->step != 1 || counter->isInclusive)
     return std::nullopt;
@@ -69,7 +69,7 @@ std::optional<Count> findCount(WhileOp loop) {
       smallConstant(loop->getOperand(counter->value.getArgNumber()));
   if (!first)
     return std::nullopt;
-  return Count{counter->value, *first, counter->limit};
+  return CountedLoop{counter->value, *first, counter->limit};
 }
 
 Interval Counter::rangeInBody(Interval first, Interval limits) const {

@@ -25,15 +25,15 @@ struct Counter {
 
 std::optional<Counter> findCounter(WhileOp loop);
 
-/// The counter of a loop `for (i = first; i < limit; ++i)`.
-struct Count {
-  /// In the body.
+/// A loop `for (i = first; i < limit; ++i)`.
+struct CountedLoop {
+  /// That of `i`, in the body.
   mlir::BlockArgument value;
   int64_t first;
   mlir::Value limit;
 };
 
-std::optional<Count> findCount(WhileOp loop);
+std::optional<CountedLoop> findCountedLoop(WhileOp loop);
 
 /// The value of a signed scalar of 32 bits or more, if it is a constant that
 /// fits in 32.

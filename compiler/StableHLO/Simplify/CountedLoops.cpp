@@ -68,7 +68,7 @@ static void visitUses(Value value, const Size &low, const Size &high,
   }
 }
 
-static void visitBoundedUses(const Count &counter, const Ranges &ranges,
+static void visitBoundedUses(const CountedLoop &counter, const Ranges &ranges,
                              BoundedUse visit) {
   std::optional<Size> limit = asSize(counter.limit, ranges);
   if (limit && ranges.rangeOf(*limit).max <= INT32_MAX)
@@ -94,7 +94,7 @@ bool simplifyCountedLoops(Operation *root, const Ranges &ranges) {
     changed = true;
   };
   root->walk([&](WhileOp loop) {
-    std::optional<Count> counter = findCount(loop);
+    std::optional<CountedLoop> counter = findCountedLoop(loop);
     if (!counter)
       return;
     std::optional<int64_t> limit = smallConstant(counter->limit);
@@ -119,7 +119,7 @@ void markStartsInBounds(Operation *root, const Ranges &ranges) {
       markInBounds(op, d);
   };
   root->walk([&](WhileOp loop) {
-    if (std::optional<Count> counter = findCount(loop))
+    if (std::optional<CountedLoop> counter = findCountedLoop(loop))
       visitBoundedUses(*counter, ranges, mark);
   });
 }

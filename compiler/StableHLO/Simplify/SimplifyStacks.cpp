@@ -32,7 +32,7 @@ std::optional<Size> inTermsOf(Value value, Value counter, const Size &trip,
 }
 
 SmallVector<Stack> findStacks(WhileOp loop, const Ranges &ranges) {
-  std::optional<Count> counter = findCount(loop);
+  std::optional<CountedLoop> counter = findCountedLoop(loop);
   if (!counter || counter->first != 0)
     return {};
   std::optional<Size> trips = asSize(counter->limit, ranges);

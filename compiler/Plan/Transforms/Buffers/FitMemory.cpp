@@ -76,8 +76,6 @@ void refuse(const Trial &trial, int64_t limit) {
 
 /// Gives each use of a view a view of its own, right before it, so that a
 /// tensor's own uses tell how long it lives.
-void sinkViews(mlir::Operation *root);
-
 void sinkViews(Operation *root) {
   SmallVector<ViewOp> views;
   root->walk([&](ViewOp view) { views.push_back(view); });
