@@ -278,10 +278,8 @@ json::Object Explainer::run(ModuleOp module) {
       {"peak", std::move(peak)}};
 }
 
-LogicalResult buildPlanning(OpPassManager &passes,
-                            const CompileOptions &options) {
+void buildPlanning(OpPassManager &passes, const CompileOptions &options) {
   addStages(passes, Stage::Legalize, Stage::Place, options);
-  return success();
 }
 
 std::unique_ptr<llvm::WritableMemoryBuffer>

@@ -176,19 +176,16 @@ void addStages(OpPassManager &passes, Stage first, Stage last,
     kStages[stage](passes, options);
 }
 
-LogicalResult buildPipeline(OpPassManager &passes,
-                            const CompileOptions &options) {
+void buildPipeline(OpPassManager &passes, const CompileOptions &options) {
   addStages(passes, Stage::Legalize, Stage::Emit, options);
-  return success();
 }
 
-LogicalResult buildLayersPipeline(OpPassManager &passes,
-                                  const CompileOptions &options) {
+void buildLayersPipeline(OpPassManager &passes, const CompileOptions &options) {
   CompileOptions layers;
   layers.copyOptionValuesFrom(options);
   layers.input = Input::TensorRT;
   layers.targets = *findTarget(tensorrt::kEntry.name);
-  return buildPipeline(passes, layers);
+  buildPipeline(passes, layers);
 }
 
 } // namespace plait

@@ -31,9 +31,8 @@ void addStages(mlir::OpPassManager &passes, Stage first, Stage last,
 
 /// Adds every pass between an imported module and one that is ready to be
 /// written as an executable file.
-mlir::LogicalResult buildPipeline(mlir::OpPassManager &passes,
-                                  const CompileOptions &options);
-mlir::LogicalResult buildLayersPipeline(mlir::OpPassManager &passes,
-                                        const CompileOptions &options);
+void buildPipeline(mlir::OpPassManager &passes, const CompileOptions &options);
+void buildLayersPipeline(mlir::OpPassManager &passes,
+                         const CompileOptions &options);
 
 } // namespace plait

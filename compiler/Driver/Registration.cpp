@@ -65,7 +65,8 @@ static void registerPipeline(llvm::StringRef name, llvm::StringRef summary,
           return mlir::failure();
         if (llvm::Error error = checkValues(*options))
           return report(llvm::toString(std::move(error)));
-        return build(passes, *options);
+        build(passes, *options);
+        return mlir::success();
       },
       [](auto describe) { describe(CompileOptions()); });
 }

@@ -129,8 +129,8 @@ void Task::compile(ArrayRef<Program> programs, CrashGuard &guard, Work &work,
     if (printsIR())
       enableIRPrinting(passes);
     passes.enableTiming(timing);
-    return success(succeeded(definition.buildPipeline(passes, chosen)) &&
-                   succeeded(passes.run(module)) && !guard.hasGivenUp());
+    definition.buildPipeline(passes, chosen);
+    return success(succeeded(passes.run(module)) && !guard.hasGivenUp());
   };
   result.output = build(programs, *context, work, timing, runPipeline);
   if (!result.output && !explained)
@@ -202,8 +202,9 @@ std::string Task::writeReproducer(const Work &work) const {
         stablehlo::importProgram(work.program, context.get());
     OpPassManager passes(ModuleOp::getOperationName(),
                          OpPassManager::Nesting::Implicit);
-    if (!module || failed(definition.buildPipeline(passes, work.options)))
+    if (!module)
       return;
+    definition.buildPipeline(passes, work.options);
     makeReproducer(passes.getOpAnchorName(), passes.getPasses(), *module, path,
                    /*disableThreads=*/true, /*verifyPasses=*/true);
     outcome = llvm::sys::fs::exists(path)

@@ -35,8 +35,7 @@ struct Compilation {
 
 /// A kind of task: the passes for some options, and how their result is saved.
 struct TaskDefinition {
-  std::function<mlir::LogicalResult(mlir::OpPassManager &,
-                                    const CompileOptions &)>
+  std::function<void(mlir::OpPassManager &, const CompileOptions &)>
       buildPipeline;
   /// Returns null after emitting an error.
   std::function<std::unique_ptr<llvm::WritableMemoryBuffer>(

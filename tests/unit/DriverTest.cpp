@@ -52,7 +52,6 @@ protected:
                    passes.addPass(createCSEPass());
                    passes.addPass(std::make_unique<ActionPass>(
                        [this](ModuleOp module) { return action(module); }));
-                   return success();
                  },
                  [](ArrayRef<executor::Unit>) {
                    return llvm::WritableMemoryBuffer::getNewMemBuffer(1);
