@@ -1,7 +1,7 @@
 #include "Backends/TensorRT/TensorRT.h"
 
 #include "Backends/TensorRT/Convert/Converter.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/IR/Ops.h"
 #include "Support/Dataflow.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"

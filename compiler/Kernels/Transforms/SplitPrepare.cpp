@@ -2,7 +2,7 @@
 
 #include "Kernels/Sources.h"
 #include "Plan/Transforms/Weights.h"
-#include "StableHLO/Builders/Builders.h"
+#include "StableHLO/IR/Ops.h"
 #include "Support/Dataflow.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"

@@ -2,7 +2,6 @@
 
 #include "Backends/TensorRT/IR/LayerRules.h"
 #include "Executor/IR/Executor.h"
-#include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

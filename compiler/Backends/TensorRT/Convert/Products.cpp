@@ -3,7 +3,6 @@
 
 #include "Backends/TensorRT/Convert/Converter.h"
 
-#include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/IR/TensorTypes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

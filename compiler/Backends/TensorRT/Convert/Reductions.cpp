@@ -4,7 +4,6 @@
 #include "Backends/TensorRT/Convert/Converter.h"
 
 #include "Kernels/Combiners.h"
-#include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/Simplify/Argmax.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

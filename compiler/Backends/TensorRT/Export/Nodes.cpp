@@ -1,7 +1,6 @@
 #include "Backends/TensorRT/Export/Nodes.h"
 
 #include "Backends/TensorRT/IR/Layers.h"
-#include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "StableHLO/IR/MissingCase.h"
 #include "StableHLO/IR/TensorTypes.h"

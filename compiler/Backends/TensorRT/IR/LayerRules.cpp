@@ -1,6 +1,5 @@
 #include "Backends/TensorRT/IR/LayerRules.h"
 
-#include "Kernels/Indexing.h"
 #include "StableHLO/Builders/Dimensions.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
