@@ -148,10 +148,10 @@ LogicalResult StateFinder::findNextValues() {
     return success();
   }
   // What the user has stated goes first, and leaves fewer choices for the rest.
-  std::ranges::stable_partition(groups, isStated);
-  for (const Group &group : groups)
-    if (failed(findNextValue(group)))
-      return failure();
+  for (bool stated : {true, false})
+    for (const Group &group : groups)
+      if (isStated(group) == stated && failed(findNextValue(group)))
+        return failure();
   return success();
 }
 

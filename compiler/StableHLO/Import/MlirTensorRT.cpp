@@ -10,6 +10,8 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Regex.h"
 
+#include <map>
+
 using namespace mlir;
 
 namespace plait::stablehlo {
@@ -141,7 +143,7 @@ void Adopter::adopt(func::FuncOp function) {
 /// The larger a backend's benefit, the sooner it comes.
 void Adopter::adoptBackends(Attribute given) {
   auto list = dyn_cast<ArrayAttr>(given);
-  SmallVector<std::pair<int64_t, StringRef>> targets;
+  std::multimap<int64_t, StringRef, std::greater<>> targets;
   for (Attribute backend : list ? list.getValue() : ArrayRef(given)) {
     StringRef text = textOf(backend);
     StringRef target = llvm::StringSwitch<StringRef>(text)
@@ -156,10 +158,8 @@ void Adopter::adoptBackends(Attribute given) {
     if (target.empty())
       emitWarning(module.getLoc()) << backend << " in plan.backends is ignored";
     else
-      targets.emplace_back(benefit, target);
+      targets.emplace(benefit, target);
   }
-  std::ranges::stable_sort(targets, std::greater(),
-                           [](const auto &target) { return target.first; });
   module->setAttr(kTargets, builder.getStrArrayAttr(llvm::to_vector(
                                 llvm::make_second_range(targets))));
 }
