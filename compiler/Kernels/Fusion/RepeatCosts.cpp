@@ -27,12 +27,11 @@ RepeatCosts::RepeatCosts(Block &block, const Ranges &ranges,
     fullCost[&op] = std::min(costWithInputs(&op), kDear);
 }
 
-/// Whether `op` puts rows before and after a tensor. All lanes of a vector then
-/// read the same one of its inputs.
-static bool addsHalo(Operation *op) {
+/// Whether `op` puts rows after rows. All lanes of a vector then read the same
+/// one of its inputs.
+static bool stacksRows(Operation *op) {
   auto joined = dyn_cast<stablehlo::ConcatenateOp>(op);
-  return joined && op->getNumOperands() == 3 &&
-         joined.getDimension() + 1 < shapeOf(joined).size();
+  return joined && joined.getDimension() + 1 < shapeOf(joined).size();
 }
 
 int64_t RepeatCosts::costWithInputs(Operation *op) const {
@@ -46,7 +45,7 @@ int64_t RepeatCosts::costWithInputs(Operation *op) const {
     return fullCost.lookup_or(input.getDefiningOp(), kLoad);
   });
   return costOf(op) +
-         (addsHalo(op) ? *llvm::max_element(inputs) : llvm::sum_of(inputs));
+         (stacksRows(op) ? *llvm::max_element(inputs) : llvm::sum_of(inputs));
 }
 
 /// What an element of `op` costs, if elementwise ops make it from no more than
