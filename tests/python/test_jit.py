@@ -243,3 +243,37 @@ def test_callbacks_run_only_in_their_process(cli, capsys):
     assert "no handler is registered for its custom call 'plait.callback'" in cli(
         "run", "f.plait", "[1]", status=1
     )
+
+
+def test_code_that_needs_a_fixed_size_gets_advice():
+    mean = plait.jit(lambda x: x.sum() / len(x), shapes=["n"])
+    with pytest.raises(TypeError, match=r"Write x.shape\[0\] for len\(x\)"):
+        mean(np.ones(3))
+
+
+def large_root(x):
+    checkify.check((x > 1).all(), "too small")
+    return jnp.sqrt(x)
+
+
+def test_the_saved_program_can_be_explained(cli):
+    root = plait.jit(large_root, shapes=["n"], bounds={"n": (1, 9)}, save_program="root.mlirbc")
+    root.save("root.plait", np.ones(3))
+    assert "save_program=" in cli("explain", "root.plait", status=1)
+    line = large_root.__code__.co_firstlineno + 2
+    assert f"test_jit.py:{line}" in cli("explain", "root.mlirbc")
+    assert "[2, 3]" in cli("run", "root.mlirbc", "[4,9]")
+
+
+def test_a_program_that_cannot_be_saved(tmp_path):
+    with pytest.raises(plait.FileError, match="cannot write .*: Is a directory"):
+        plait.jit(jnp.sqrt, save_program=tmp_path)(4.0)
+    with pytest.raises(plait.ArgumentError, match="one program, but there are 2"):
+        plait.compile(["", ""], save_program=tmp_path / "two")
+    assert not list(tmp_path.iterdir())
+
+
+def test_bench_says_when_an_invented_input_fails_a_check(cli):
+    plait.jit(large_root).save("root.plait", np.ones(2))
+    assert "inputs were invented" in cli("bench", "root.plait", status=1)
+    assert "invented" not in cli("bench", "root.plait", "[0,0]", status=1)

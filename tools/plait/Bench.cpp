@@ -172,14 +172,16 @@ void benchCommand(const Invocation &invocation, const BenchOptions &options) {
   // After so many calls the runtime has code compiled for their sizes.
   constexpr size_t kCallsUntilHot = 16;
   Runner runner(invocation);
+  bool invents = false;
   runner.prepare([&](Inputs inputs) {
+    invents = any_of(inputs, std::logical_not());
     return inventMissing(std::move(inputs), options.sizes, Integers::Ones,
                          runner.session.get(), runner.function);
   });
 
   std::vector<Seconds> times;
   Profile profile;
-  {
+  try {
     Progress progress("timing " + invocation.source.path);
     Seconds budget(options.seconds);
     auto call = [&] { runner.call(); };
@@ -190,6 +192,11 @@ void benchCommand(const Invocation &invocation, const BenchOptions &options) {
     times = timeCalls(runner.job, call, budget, kMinCalls);
     // Reading the clock around each kernel slows a call, so it comes apart.
     profile = profileCalls(runner, budget / 2);
+  } catch (Failure &failure) {
+    if (invents && failure.status == Refused)
+      failure.report += "note: the missing inputs were invented; give real "
+                        "ones after the file\n";
+    throw;
   }
 
   if (!runner.job.leads())

@@ -57,7 +57,10 @@ static plait_program describe(const MemoryBuffer &program) {
   // A buffer's name ends in a zero.
   const char *name = program.getBufferIdentifier().begin();
   if (hasExecutableMagic(program))
-    fail(Refused, "{0} is already compiled", name);
+    fail(Refused,
+         "{0} is already compiled; this needs its program, which "
+         "save_program= writes in Python",
+         name);
   return {program.getBufferStart(), program.getBufferSize(), name, nullptr};
 }
 

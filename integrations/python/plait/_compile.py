@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,6 +24,7 @@ def compile(
     max_sessions: int | None = None,
     weights: Paths | None = None,
     comm: Any = None,
+    save_program: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Executable:
     """Compile a program for every size in its bounds.
@@ -35,6 +37,7 @@ def compile(
         bounds: `(min, max)` or `(min, typical, max)` for each symbolic size or product of sizes.
         threads, convert, max_sessions, comm: As for `plait.load`.
         weights: The same, but they become part of the executable.
+        save_program: A file for the program itself, as `plait explain` takes it.
         options: Those of `plait compile`, such as `cpu="x86-64-v3"` or `opt_level=0`.
     """
     try:
@@ -45,7 +48,10 @@ def compile(
     limits = encode_limits(threads, max_sessions)
     encoded = encode_options(bounds, options)
     encoded += [(b"weights", path) for path in encode_paths([] if weights is None else weights)]
-    status, diagnostics, file = _compiler.compile(_read_sources(program), encoded)
+    sources = _read_sources(program)
+    if save_program is not None:
+        _save_program(sources, encode_path(save_program))
+    status, diagnostics, file = _compiler.compile(sources, encoded)
     if file is None:
         raise _errors.from_compiler(status, diagnostics)
     if diagnostics:
@@ -80,6 +86,18 @@ def _read_sources(program: Any) -> list[tuple[bytes, bytes, bytes]]:
             raise ArgumentError(f"the list of programs{name and f' for {name}'} is empty")
         sources += [(*read_program(form), os.fsencode(str(name))) for form in forms]
     return sources
+
+
+def _save_program(sources: list[tuple[bytes, bytes, bytes]], path: bytes) -> None:
+    if len(sources) != 1:
+        raise ArgumentError(f"save_program takes one program, but there are {len(sources)}")
+    try:
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(path) or b".") as folder:
+            with open(whole := os.path.join(folder, b"program"), "wb") as stream:
+                stream.write(sources[0][0])
+            os.replace(whole, path)
+    except OSError as error:
+        raise FileError(f"cannot write {os.fsdecode(path)}: {error.strerror}") from None
 
 
 def read_program(program: Any) -> tuple[bytes, bytes]:

@@ -1,9 +1,10 @@
 """Exports a function for `plait.jit` and `plait.from_torch`, with checks that need no Python."""
 
+import contextlib
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -72,6 +73,21 @@ def _check_rules() -> list[tuple[Any, Any]]:
     return rules
 
 
+@contextlib.contextmanager
+def _advising_on_symbols() -> Iterator[None]:
+    """JAX's error names only its own class of symbolic sizes."""
+    try:
+        yield
+    except TypeError as error:
+        if "_DimExpr" in str(error):
+            error.add_note(
+                "This code needs a number where `shapes` gives it a symbolic size. Write "
+                "x.shape[0] for len(x), and lax.scan for a loop over range(n). If the code is a "
+                "library's, leave that size fixed."
+            )
+        raise
+
+
 def export(
     function: Callable[..., Any], specs: Sequence[Any], tree: Tree
 ) -> tuple[bytes, list[Any]]:
@@ -81,7 +97,7 @@ def export(
     with _jax.feature("run-time checks without Python"):
         rules = inspect.signature(jax.export.export).parameters["_override_lowering_rules"]
         options[rules.name] = tuple(_check_rules())
-    with _jax.collecting_callbacks() as callbacks:
+    with _jax.collecting_callbacks() as callbacks, _advising_on_symbols():
         exported = jax.export.export(
             jax.jit(function, keep_unused=True),
             platforms=[_jax.PLATFORM],
