@@ -10,6 +10,10 @@
 #ifndef PLAIT_PLAIT_HPP
 #define PLAIT_PLAIT_HPP
 
+#if __cplusplus < 202002L
+#error "plait.hpp needs C++20: pass -std=c++20, or use the C API in runtime.h"
+#endif
+
 #include "plait/compiler.h"
 #include "plait/runtime.h"
 

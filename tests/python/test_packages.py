@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -46,6 +47,12 @@ def test_cmake_install(cli, tmp_path):
     assert "0.5" in run(prefix / "bin/plait", "run", PAGERANK / "pagerank.mlir", "[[0,1],[1,0]]")
 
 
+def test_an_older_standard_of_cpp_is_named():
+    options = "-std=c++17", "-fsyntax-only", "-Wfatal-errors", f"-I{ROOT}/include"
+    message = run("clang++-22", *options, ROOT / "examples/kalman/track.cpp", status=1)
+    assert "plait.hpp needs C++20" in message
+
+
 def test_missing_system_packages_are_named(tmp_path):
     nothing = "-DCMAKE_FIND_ROOT_PATH=/nowhere", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY"
     message = run("cmake", "-GNinja", "-S", ROOT, "-B", tmp_path, *nothing, status=1)
@@ -71,6 +78,10 @@ def install(folder, *requirements):
     return Path(folder, "bin")
 
 
+def package_folder(python):
+    return run(python, "-c", "import plait; print(*plait.__path__)").strip()
+
+
 def check_the_demo(tools):
     source, bound = PAGERANK / "pagerank.mlir", "--bound=pages=1..4096"
     run(tools / "plait", "compile", source, bound, "-o", "pagerank.plait")
@@ -92,6 +103,7 @@ def test_the_wheels(cli):
     check_the_demo(tools)
     (compiler,) = Path("whole").glob("lib/*/site-packages/plait/lib/libplait_compiler.so")
     assert "LLVM" not in run("ldd", compiler)
+    check_installation(cli, package_folder(tools / "python"), "clang++-22")
     script = """import jax.numpy as jnp, plait
 plait.jit(lambda a: jnp.linalg.eigvalsh(a).prod()).save("det.plait", eye := jnp.eye(2))
 print(eye.device.platform, jnp.linalg.det(2 * eye))"""
@@ -99,6 +111,8 @@ print(eye.device.platform, jnp.linalg.det(2 * eye))"""
     assert run(tools / "python", "-c", script, **variables) == "plait 4.0\n"
 
     python = install("small", small) / "python"
+    shutil.rmtree("kalman")
+    check_installation(cli, package_folder(python), "clang++-22")
     script = "import plait; print(plait.load('pagerank.plait')([[0, 1], [1, 0]])[0])"
     assert run(python, "-c", script) == "[0.5 0.5]\n"
     script = "import plait; plait.compile('')"
