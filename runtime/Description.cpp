@@ -9,7 +9,6 @@
 #include <algorithm>
 
 namespace plait::runtime {
-namespace {
 
 std::string signatureOf(const format::FunctionT &function) {
   auto show = [](const auto &tensor) {
@@ -22,6 +21,8 @@ std::string signatureOf(const format::FunctionT &function) {
   return concat(function.name, "(", join(function.arguments, show), ") -> ",
                 results);
 }
+
+namespace {
 
 /// Such as "main" or "main: batch = 1, length = 16".
 std::string nameOf(const format::BodyT &body, const format::HeaderT &header) {

@@ -9,6 +9,9 @@
 
 namespace plait::runtime {
 
+/// Such as "main(x: f32[n]) -> f32[n]".
+std::string signatureOf(const format::FunctionT &function);
+
 /// Everything but the fields `name`, `file_bytes` and `chosen_variant`. The
 /// description points into `contents` and `storage`.
 plait_executable_info describe(const FileContents &contents,

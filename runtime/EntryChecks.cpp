@@ -1,5 +1,6 @@
 #include "EntryChecks.h"
 
+#include "Description.h"
 #include "Error.h"
 #include "HeaderQueries.h"
 #include "Tensors.h"
@@ -57,7 +58,7 @@ std::string EntryChecks::nameOf(Slot slot) const {
 void EntryChecks::checkArgumentCount(size_t count) const {
   if (count != function.arguments.size())
     refuse(fileName, " takes ", counted(function.arguments.size(), "argument"),
-           ", but got ", count);
+           ", but got ", count, ": ", signatureOf(function));
 }
 
 void EntryChecks::checkResultCount(size_t count) const {

@@ -35,7 +35,8 @@ protected:
 
 TEST_F(EntryChecks, Counts) {
   EXPECT_EQ(messageOf(loaded.call({tokens}, {result})),
-            "test.plait takes 2 arguments, but got 1");
+            "test.plait takes 2 arguments, but got 1: main(tokens: f32[batch, "
+            "length], mask: f32[batch, length]) -> f32[batch, 3]");
   EXPECT_EQ(messageOf(loaded.call({tokens, mask}, {})),
             "test.plait has 1 result, but got room for 0");
 }
