@@ -66,6 +66,34 @@ def test_an_archive_whose_listed_sum_is_closer_than_ours(conform, tmp_path):
     assert status == 1 and "0 passed, 0 excused, 1 failed" in output
 
 
+DOUBLED_ON_TWO_RANKS = """module {
+  func.func @double(%x: tensor<2xf32>) -> tensor<2xf32> {
+    %0 = stablehlo.add %x, %x : tensor<2xf32>
+    return %0 : tensor<2xf32>
+  }
+  func.func @main() {
+    %a = stablehlo.constant dense<[1.0, 2.0]> : tensor<2xf32>
+    %b = stablehlo.constant dense<[3.0, 4.0]> : tensor<2xf32>
+    %y:2 = "interpreter.run_parallel"(%a, %b) {programs=[[@double], [@double]]}
+        : (tensor<2xf32>, tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>)
+    check.expect_eq_const %y#0, dense<[2.0, 4.0]> : tensor<2xf32>
+    check.expect_eq_const %y#1, dense<[6.0, 8.0]> : tensor<2xf32>
+    return
+  }
+}"""
+
+
+@pytest.mark.parametrize("engine", ["cuda", "tensorrt"])
+def test_the_ranks_of_a_case_get_what_stands_in_for_a_gpu(conform, tmp_path, engine):
+    tests = tmp_path / "tests"
+    for folder in ["testdata", "interpret", "math", "vhlo", "syntax"]:
+        (tests / folder).mkdir(parents=True)
+    (tests / "interpret/doubled.mlir").write_text(DOUBLED_ON_TWO_RANKS)
+
+    status, output = conform(tests, "interpret", "-e", engine)
+    assert status == 0 and "1 passed, 0 excused, 0 failed" in output, output
+
+
 def test_refuses_a_path_without_the_tests(conform, tmp_path):
     assert "does not hold StableHLO's tests" in conform(tmp_path)[1]
     assert "is neither a tar archive nor a folder" in conform(RUNNER)[1]
